@@ -1,0 +1,3 @@
+from cropsteer.cli.main import main
+
+main()

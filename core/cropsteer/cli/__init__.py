@@ -1,0 +1,1 @@
+"""The `cropsteer` command: its entry point and what all subcommands share."""

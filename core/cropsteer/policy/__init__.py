@@ -1,0 +1,1 @@
+"""A policy version: its manifest, its files, and running its graph."""

@@ -1,0 +1,1 @@
+"""Scores policies, reports the scores and promotes the better policy."""

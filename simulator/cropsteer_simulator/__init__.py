@@ -1,0 +1,1 @@
+"""Wheat seasons on real PCSE or on a compiled engine that gives the same answers."""

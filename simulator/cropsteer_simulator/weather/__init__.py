@@ -1,0 +1,1 @@
+"""Daily weather: reading it, completing it and downloading it."""
