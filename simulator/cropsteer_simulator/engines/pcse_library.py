@@ -1,0 +1,42 @@
+"""The one module that imports pcse 5.4.2, with all that this takes on today's Python."""
+
+import collections
+import collections.abc
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from unittest import mock
+
+__all__ = ["Engine", "ParameterProvider", "WeatherDataProvider", "forget_radiation", "pcse"]
+
+
+@contextmanager
+def _contained() -> Iterator[None]:
+    """Importing pcse takes over logging, and fills a folder in the home or temporary directory."""
+    for name in ("Iterable", "MutableMapping"):
+        setattr(collections, name, getattr(collections.abc, name))
+    with (
+        tempfile.TemporaryDirectory() as home,
+        mock.patch.dict(os.environ, HOME=home, USERPROFILE=home),
+        mock.patch.object(tempfile, "tempdir", home),
+        mock.patch.object(sys, "path", list(sys.path)),
+        mock.patch("logging.config.dictConfig"),
+    ):
+        # With a database in place, pcse neither builds one nor prints that it did.
+        Path(home, ".pcse").mkdir()
+        Path(home, ".pcse", "pcse.db").touch()
+        yield
+
+
+with _contained():
+    import pcse
+    from pcse.base import ParameterProvider, WeatherDataProvider
+    from pcse.engine import Engine
+
+
+def forget_radiation() -> None:
+    """pcse caches the sun's path by radiation value, without bound."""
+    pcse.util.astro.__defaults__[0].clear()
