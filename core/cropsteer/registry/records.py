@@ -1,0 +1,117 @@
+"""All that a registry stores as JSON. Each record carries its format version."""
+
+import json
+from datetime import UTC, datetime
+from typing import Literal, Self
+
+from pydantic import Field, JsonValue
+
+from cropsteer.errors import UserError
+from cropsteer.validation import StrictModel
+
+FORMAT_VERSION = 1
+
+
+class NewerFormat(UserError):
+    """A later release of cropsteer wrote this."""
+
+
+class Record(StrictModel):
+    format_version: int = FORMAT_VERSION
+    time: datetime = Field(default_factory=lambda: datetime.now(UTC))
+
+    @classmethod
+    def from_json(cls, text: bytes, origin: str) -> Self:
+        try:
+            data = json.loads(text)
+        except ValueError as error:
+            raise UserError(f"{origin} is not JSON: {error}") from None
+        found = data.get("format_version") if isinstance(data, dict) else None
+        if isinstance(found, int) and found > FORMAT_VERSION:
+            raise NewerFormat(
+                f"{origin} has format version {found}, and this cropsteer reads up to "
+                f"{FORMAT_VERSION}. Upgrade cropsteer."
+            )
+        return cls.parse(data, origin)
+
+    def to_json(self) -> bytes:
+        return self.model_dump_json().encode() + b"\n"
+
+
+class Publication(Record):
+    manifest: dict[str, JsonValue]
+
+
+class Aliases(Record):
+    """Which versions of a policy are served, as one change left them."""
+
+    champion: int | None = None
+    canary: int | None = None
+    #: The fraction of fields that the canary answers for.
+    canary_share: float = Field(0.0, ge=0, le=1)
+    #: Where rollbacks lead, the last first.
+    former_champions: tuple[int, ...] = ()
+    #: Versions that only a person may promote again.
+    rolled_back: tuple[int, ...] = ()
+    reason: str = ""
+
+
+class Score(StrictModel):
+    """A set of seasons: profit in $/ha, and the mean yield and inputs in kg/ha and cm."""
+
+    mean_profit: float
+    max_profit: float
+    min_profit: float
+    std_profit: float
+    #: The 95% interval of the mean.
+    interval: tuple[float, float]
+    quantiles: dict[str, float]
+    profit_by_year: dict[int, float]
+    mean_yield: float
+    mean_water: float
+    mean_nitrogen: float
+    mean_phosphorus: float
+    mean_potassium: float
+
+
+class CheckedEpisode(StrictModel):
+    episode: int
+    year: int
+    profit: float
+    pcse_profit: float
+
+
+class Evaluation(Record, Score):
+    """The score of a policy with its noise, and how it was got."""
+
+    scenario: str
+    #: Equal for two evaluations if their rules, prices, parameters, years and weather are.
+    fingerprint: str
+    engine: str
+    seed: int
+    episodes: int
+    seconds: float
+    has_noise: bool
+    #: Without noise, as the server acts by default: one season for each test year.
+    deterministic: Score
+    #: The best, median and worst episodes, replayed on PCSE.
+    pcse_check: dict[str, CheckedEpisode]
+    #: The profit in each test year of doing nothing, and of any other yardstick.
+    baselines: dict[str, dict[int, float]]
+    #: Of each episode. Episode i is in test year i modulo their number.
+    profits: tuple[float, ...]
+
+
+class Failure(Record):
+    """Why a version could not be scored."""
+
+    error: str
+
+
+class Decision(Record):
+    """What the evaluator made of a challenger."""
+
+    outcome: Literal["promoted", "refused"]
+    reason: str
+    #: The champion that it was compared with.
+    champion: int | None
