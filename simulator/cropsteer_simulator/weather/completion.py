@@ -99,7 +99,7 @@ def _convert_humidity_and_wind(columns: dict[str, Float64]) -> None:
 
 
 def _fill_short_gaps(columns: dict[str, Float64], days: Days, notes: list[str]) -> Mask:
-    """Interpolate, but take a day with no rain reading as dry. Gives the days that are now whole."""
+    """Interpolate, but take a day with no rain reading as dry. Marks the days that are whole."""
     stated = ~np.isnan([columns[name] for name in _ESSENTIAL]).any(axis=0)
     if not stated.any():
         raise UserError("no day has radiation, both temperatures and rain")

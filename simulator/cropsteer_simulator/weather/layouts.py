@@ -1,6 +1,7 @@
 """What the lines above a table's header say: whose layout it is, the site and the units."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from cropsteer_simulator.tables import Table
@@ -33,7 +34,7 @@ def recognise(table: Table) -> Layout:
     rows = [[cell[:300] for cell in row] for row in table.above_header if any(row)]
     lines = [table.separator.join(row).strip(table.separator) for row in rows]
     # A row of names with a row of values under it reads as "name = value".
-    for names, values in zip(rows, rows[1:], strict=False):
+    for names, values in pairwise(rows):
         if any(re.fullmatch(SITE_NAMES["latitude"], name.lower()) for name in names):
             lines += [f"{name} = {value}" for name, value in zip(names, values, strict=False)]
     text = "\n".join(lines).lower()

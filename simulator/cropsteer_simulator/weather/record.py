@@ -2,7 +2,7 @@
 
 import io
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from typing import Self
 
 import numpy as np
@@ -31,9 +31,12 @@ class Weather:
         return window
 
     @property
+    def last_day(self) -> date:
+        return self.first_day + timedelta(len(self.values) - 1)
+
+    @property
     def years(self) -> range:
-        last_day = date.fromordinal(self.first_day.toordinal() + len(self.values) - 1)
-        return range(self.first_day.year, last_day.year + 1)
+        return range(self.first_day.year, self.last_day.year + 1)
 
     def to_bytes(self) -> bytes:
         archive = io.BytesIO()
