@@ -2,6 +2,7 @@
 
 import collections
 import collections.abc
+import logging
 import os
 import sys
 import tempfile
@@ -35,6 +36,9 @@ with _contained():
     import pcse
     from pcse.base import ParameterProvider, WeatherDataProvider
     from pcse.engine import Engine
+
+# pcse logs each dose, and warns at each season about a variable of its own.
+logging.getLogger("pcse").setLevel(logging.ERROR)
 
 
 def forget_radiation() -> None:

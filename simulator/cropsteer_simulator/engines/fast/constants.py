@@ -88,7 +88,7 @@ def constants(parameters: Parameters, sets_weather: NDArray[np.bool_]) -> NDArra
             "day_temperature_effect": _table(parameters, "TMPFTB", co2_effect("CO2AMAXTB")),
             "light_efficiency": _table(parameters, "EFFTB", co2_effect("CO2EFFTB")),
             "cold_night_effect": _table(parameters, "TMNFTB", 1.0),
-            "sets_weather": [sets_weather],
+            "sets_weather": [sets_weather.astype(np.int64)],
         }
     )
 

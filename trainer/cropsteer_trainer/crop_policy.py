@@ -1,0 +1,49 @@
+"""The whole policy as it is exported: observations to features, to levers, to the 13 actions."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from cropsteer.variables import DOSES, OBSERVATIONS
+from cropsteer_simulator.planning.levers import Levers
+from cropsteer_simulator.planning.schedules import KNOTS, STAGES, stage_weights
+from cropsteer_simulator.task import Task
+from cropsteer_trainer.networks import Actor
+
+# Most decisions fall while these are still a small share of their range.
+_GROWING = ("LAI", "TAGP", "TWLV", "TWST", "TWRT")
+
+
+class Features:
+    """The actor's input. It starts with a schedule's weights, so a schedule is a linear actor."""
+
+    def __init__(self, levers: Levers) -> None:
+        self._knots = torch.from_numpy(KNOTS)
+        self._growing = torch.tensor([name in _GROWING for name in OBSERVATIONS.names])
+        self._per_total = torch.tensor(2 / levers.totals, dtype=torch.float32)
+        self._takes_totals = levers.takes_totals
+        self.size = STAGES + len(OBSERVATIONS) + len(DOSES) * levers.takes_totals
+
+    def __call__(self, observations: Tensor, applied: Tensor | None) -> Tensor:
+        observations = observations.clip(-1.0, 1.0)
+        stretched = (2.0 * observations + 2.0).sqrt() - 1.0
+        parts = [
+            stage_weights(observations[:, :1], self._knots),
+            torch.where(self._growing, stretched, observations),
+        ]
+        if self._takes_totals and applied is not None:
+            parts.append((applied * self._per_total - 1.0).clip(-1.0, 3.0))
+        return torch.cat(parts, dim=1)
+
+
+class CropPolicy(nn.Module):
+    def __init__(self, task: Task, actor: Actor) -> None:
+        super().__init__()
+        self.levers = Levers(task, lambda values: torch.from_numpy(np.array(values)))
+        self.features = Features(self.levers)
+        self.actor = actor
+
+    def forward(self, observation: Tensor, noise: Tensor, applied: Tensor | None = None) -> Tensor:
+        chosen = self.actor(self.features(observation, applied), noise[:, : len(self.levers)])
+        actions: Tensor = self.levers.actions(chosen, observation, applied)
+        return actions

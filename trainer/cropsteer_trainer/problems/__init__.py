@@ -1,0 +1,20 @@
+"""What the training loop learns on: a crop, or any Gymnasium task with continuous actions."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from torch import Tensor
+
+from cropsteer_trainer.algorithms.actor_critic import Sizes
+from cropsteer_trainer.networks import Actor
+from cropsteer_trainer.replay import Rollout
+
+
+class Problem(Protocol):
+    sizes: Sizes
+
+    def play_round(self, choose: Callable[[Tensor], Tensor]) -> Rollout:
+        """Play on, with actions in [-1, 1] that `choose` gives for the actor's features."""
+
+    def score(self, actor: Actor) -> float:
+        """The actor's mean return, on the same episodes each time."""

@@ -1,0 +1,99 @@
+"""A scenario's training years, on the fast engine."""
+
+from collections.abc import Callable
+from typing import cast
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cropsteer.variables import Float32, Float64
+from cropsteer_simulator.engines.fast.engine import FastEngine
+from cropsteer_simulator.planning.levers import Levers
+from cropsteer_simulator.seasons import Seasons, play
+from cropsteer_simulator.task import Task
+from cropsteer_trainer.algorithms.actor_critic import Sizes
+from cropsteer_trainer.crop_policy import Features
+from cropsteer_trainer.networks import Actor
+from cropsteer_trainer.replay import Rollout
+
+# What the critics see and the actor does not: name in the engine, and a typical size.
+_HIDDEN = {
+    "available_nutrient": np.array([50.0, 10.0, 80.0]),
+    "nutrient_index": np.ones(3),
+    "leaf_nutrient": np.array([50.0, 10.0, 80.0]),
+    "stem_nutrient": np.array([50.0, 10.0, 80.0]),
+    "living_leaf_area": np.array([4.0]),
+    "water_factor": np.ones(1),
+}
+_TYPICAL_SEASON = 200  # days
+_SCORED_SEASONS = 32
+
+
+class CropProblem:
+    def __init__(self, task: Task, parallel: int) -> None:
+        self.task, self.levers = task, Levers(task)
+        self.features = Features(self.levers)
+        self._typical = torch.tensor(np.concatenate(list(_HIDDEN.values())), dtype=torch.float32)
+        state_size = self.features.size + len(self._typical) + 2
+        self.sizes = Sizes(self.features.size, state_size, len(self.levers))
+        years = task.train_years
+        self._parallel = parallel
+        self._seasons = Seasons(task, sorted(np.resize(years, parallel)))
+        self._scored = Seasons(task, np.repeat(years, -(-_SCORED_SEASONS // len(years))).tolist())
+
+    def play_round(self, choose: Callable[[Tensor], Tensor]) -> Rollout:
+        if len(years := self.task.train_years) > self._parallel:
+            drawn = torch.randperm(len(years))[: self._parallel]
+            self._seasons = Seasons(self.task, [years[index] for index in drawn])
+        seasons = self._seasons
+        engine = cast(FastEngine, seasons.engine)
+        features, hidden, actions, worth = [], [], [], []
+        seasons.reset()
+        while True:
+            features.append(self.see(seasons))
+            hidden.append(np.column_stack([engine.peek(name) for name in _HIDDEN]))
+            worth.append(self._worth(seasons))
+            if seasons.finished:
+                break
+            actions.append(choose(features[-1]))
+            seasons.step(self.carry_out(actions[-1], seasons))
+
+        day = torch.arange(len(features))[:, None].expand(-1, len(seasons))
+        days_left = torch.from_numpy(seasons.lengths) - day
+        states = torch.cat(
+            [
+                torch.stack(features),
+                (torch.tensor(np.array(hidden)).float() / self._typical).clip(0).sqrt() * 2 - 1,
+                torch.stack([day, days_left], dim=2) * (2 / _TYPICAL_SEASON) - 1,
+            ],
+            dim=2,
+        )
+        rewards = torch.tensor(np.diff(worth, axis=0), dtype=torch.float32)
+        ends, played = days_left[1:] == 0, days_left[1:] >= 0
+        return Rollout(states[:-1], torch.stack(actions), rewards, states[1:], ends, ends, played)
+
+    def score(self, actor: Actor) -> float:
+        """Mean profit on the training years with the actor's own noise, as it will be evaluated."""
+        random, shape = torch.Generator().manual_seed(0), (len(self._scored), len(self.levers))
+
+        def act(seasons: Seasons) -> Float32:
+            chosen = actor(self.see(seasons), torch.randn(shape, generator=random))
+            return self.carry_out(chosen.nan_to_num(), seasons)
+
+        return float(play(self._scored, act).mean())
+
+    def see(self, seasons: Seasons) -> Tensor:
+        applied = torch.from_numpy(seasons.applied.astype(np.float32))
+        return self.features(torch.from_numpy(seasons.observations), applied)
+
+    def carry_out(self, chosen: Tensor, seasons: Seasons) -> Float32:
+        applied = seasons.applied.astype(np.float32)
+        actions: Float32 = self.levers.actions(chosen.numpy(), seasons.observations, applied)
+        return actions
+
+    def _worth(self, seasons: Seasons) -> Float64:
+        """Profit if the crop were sold today. Its daily changes add up to the season's profit."""
+        prices = self.task.scenario.prices
+        paid = np.minimum(seasons.crop_yield, prices.largest_paid_yield or np.inf)
+        return seasons.profit - seasons.revenue + prices.grain * paid
