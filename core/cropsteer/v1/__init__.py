@@ -1,0 +1,1 @@
+"""The messages of the gRPC API, which proto/generate.sh writes."""

@@ -1,0 +1,1 @@
+"""From observations to advice, with no word of how they travel."""

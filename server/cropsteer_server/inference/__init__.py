@@ -1,0 +1,1 @@
+"""The messages of the Open Inference Protocol, which proto/generate.sh writes."""
