@@ -12,10 +12,6 @@ from cropsteer.validation import StrictModel
 FORMAT_VERSION = 1
 
 
-class NewerFormat(UserError):
-    """A later release of cropsteer wrote this."""
-
-
 class Record(StrictModel):
     format_version: int = FORMAT_VERSION
     time: datetime = Field(default_factory=lambda: datetime.now(UTC))
@@ -28,7 +24,7 @@ class Record(StrictModel):
             raise UserError(f"{origin} is not JSON: {error}") from None
         found = data.get("format_version") if isinstance(data, dict) else None
         if isinstance(found, int) and found > FORMAT_VERSION:
-            raise NewerFormat(
+            raise UserError(
                 f"{origin} has format version {found}, and this cropsteer reads up to "
                 f"{FORMAT_VERSION}. Upgrade cropsteer."
             )
@@ -63,8 +59,8 @@ class Score(StrictModel):
     max_profit: float
     min_profit: float
     std_profit: float
-    #: The 95% interval of the mean.
-    interval: tuple[float, float]
+    #: The 95% interval of the mean. A single season has none.
+    interval: tuple[float, float] | None
     quantiles: dict[str, float]
     profit_by_year: dict[int, float]
     mean_yield: float
@@ -106,6 +102,8 @@ class Failure(Record):
     """Why a version could not be scored."""
 
     error: str
+    #: Of the cropsteer that tried. Another release tries again.
+    release: str
 
 
 class Decision(Record):

@@ -8,6 +8,7 @@ from cropsteer.policy.builtin import PREFIX
 from cropsteer.scenario import NAME_PATTERN
 
 ALIASES = ("champion", "canary")
+BUILTIN_VERSION = 0
 
 
 def check_name(name: str) -> str:
@@ -17,6 +18,10 @@ def check_name(name: str) -> str:
             "- and _, and start with a letter or digit"
         )
     return name
+
+
+def label(name: str, version: int | None) -> str:
+    return f"{name}@{version}" if version else name
 
 
 class Reference(NamedTuple):

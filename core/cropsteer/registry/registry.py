@@ -19,12 +19,11 @@ from cropsteer.policy.bundle import GRAPH_FILE, MANIFEST_FILE, Bundle
 from cropsteer.policy.manifest import Manifest
 from cropsteer.registry import aliases as changes
 from cropsteer.registry.records import Aliases, Decision, Evaluation, Failure, Publication
-from cropsteer.registry.references import Reference, check_name
+from cropsteer.registry.references import BUILTIN_VERSION, Reference, check_name, label
 from cropsteer.registry.shelf import Kind, Shelf
 from cropsteer.registry.storage import NotFound, Storage
 from cropsteer.scenario import NAME_PATTERN
 
-BUILTIN_VERSION = 0
 _NO_ALIASES = Aliases.model_construct()
 
 
@@ -37,7 +36,7 @@ class ResolvedPolicy(NamedTuple):
 
     @property
     def label(self) -> str:
-        return self.name if self.version == BUILTIN_VERSION else f"{self.name}@{self.version}"
+        return label(self.name, self.version)
 
 
 class Registry:

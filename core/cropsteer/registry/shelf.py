@@ -25,8 +25,11 @@ class Shelf(Generic[Kind]):
         return None if content is None else self._kind.from_json(content, key)
 
     def add(self, number: int, record: Kind) -> bool:
-        """Store `record` unless `number` is taken. A record is never changed."""
+        """Store `record` unless `number` is taken."""
         return self._storage.create(self._key(number), record.to_json())
+
+    def replace(self, number: int, record: Kind) -> None:
+        self._storage.write(self._key(number), record.to_json())
 
     def last(self) -> Kind | None:
         """The highest record. Once known, it costs one short listing until another is added."""

@@ -1,0 +1,1 @@
+"""Seasons and scores, drawn and written out for people."""
