@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -19,3 +21,13 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the reference data at ../shared is absent")
     return SHARED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _contained(tmp_path_factory):
+    """No test reaches NASA POWER, or the cache of whoever runs it."""
+    with socket.socket() as closed, pytest.MonkeyPatch.context() as patch:
+        closed.bind(("127.0.0.1", 0))
+        patch.setenv("CROPSTEER_POWER_URL", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield

@@ -43,7 +43,7 @@ class Seasons:
         self.profit = self._accounts[:, rules.PROFIT]
         self.rewards = self._accounts[:, rules.REWARD]
         self.crop_yield = self.state[:, OBSERVATIONS.index("TWSO")]
-        self._limits, self._terms = Limits(task.scenario), rules.terms(task)
+        self.limits, self._terms = Limits(task.scenario), rules.terms(task)
         self._action_ranges = rules.repeat_ranges(ACTIONS, count)
         self._observation_ranges = rules.repeat_ranges(task.scenario.observations, count)
 
@@ -72,8 +72,8 @@ class Seasons:
         if not rules.unscale(scaled, self._action_ranges, physical):
             name = ACTIONS.names[np.isnan(scaled).any(axis=0).argmax()]
             raise UserError(f"the action {name} is not a number on day {self.day + 1}")
-        if self._limits.binding:
-            physical[:] = self._limits.enforce(physical, self.applied)
+        if self.limits.binding:
+            physical[:] = self.limits.enforce(physical, self.applied)
         self.day += 1
         self.engine.step(self.day, physical)
         rules.scale(self.state, self._observation_ranges, self.observations)

@@ -10,7 +10,7 @@ import numpy as np
 
 from cropsteer.errors import UserError
 from cropsteer.policy.bundle import Bundle
-from cropsteer.scenario import Scenario, WeatherSource, Years
+from cropsteer.scenario import Scenario, Years
 from cropsteer.variables import Float64
 from cropsteer_simulator.astronomy import Sun, sun
 from cropsteer_simulator.parameters import Parameters
@@ -133,9 +133,7 @@ def _with_weather(scenario: Scenario, file: Path | None) -> Task:
         train, test = calendar.train_years, calendar.test_years
         listed = train + test if isinstance(train, tuple) and isinstance(test, tuple) else None
         return Task(scenario, load_weather(source, listed and tuple(sorted(set(listed)))))
-    # The scenario's site describes its own weather, not a file given in its place.
-    site = source if file is None else None
     file = file or Path(source.source)
     # A policy version names the file, and leaves out where it lay.
-    named = WeatherSource(source=f"file:{file.name}")
-    return Task(scenario.model_copy(update={"weather": named}), read_weather(file, site))
+    named = source.model_copy(update={"source": f"file:{file.name}"})
+    return Task(scenario.model_copy(update={"weather": named}), read_weather(file, source))
