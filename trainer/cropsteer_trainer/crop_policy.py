@@ -6,7 +6,8 @@ from torch import Tensor, nn
 
 from cropsteer.variables import DOSES, OBSERVATIONS
 from cropsteer_simulator.planning.levers import Levers
-from cropsteer_simulator.planning.schedules import KNOTS, STAGES, stage_weights
+from cropsteer_simulator.planning.schedules import knots, stage_weights
+STAGES=41;KNOTS=knots(41)
 from cropsteer_simulator.task import Task
 from cropsteer_trainer.networks import Actor
 

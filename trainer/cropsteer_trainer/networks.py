@@ -1,7 +1,5 @@
 """The actor and the critics."""
 
-from itertools import pairwise
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -12,27 +10,29 @@ _LOG_STD_RANGE = (-9.0, 1.0)
 
 
 class Actor(nn.Module):
-    """A perceptron, and beside it a linear map that direct search can set and refine."""
+    """A perceptron and, once direct search has had a hand in it, a linear map beside that."""
 
     def __init__(self, inputs: int, actions: int, settings: Settings, stochastic: bool) -> None:
         super().__init__()
-        self.stochastic = stochastic
-        layers: list[nn.Module] = []
-        for fan_in, fan_out in pairwise((inputs, settings.layer1_size, settings.layer2_size)):
-            norm = [nn.LayerNorm(fan_out)] if settings.layer_norm == "all" else []
-            layers += [nn.Linear(fan_in, fan_out), *norm, nn.ReLU(inplace=True)]
-        self.body = nn.Sequential(*layers)
-        self.head = nn.Linear(settings.layer2_size, actions * (1 + stochastic))
-        nn.init.zeros_(self.head.weight)
-        nn.init.zeros_(self.head.bias)
-        self.shortcut: Tensor
-        self.register_buffer("shortcut", torch.zeros(inputs, actions))
+        self.inputs, self.actions, self.stochastic = inputs, actions, stochastic
+        first, second = settings.layer1_size, settings.layer2_size
+        self.first, self.first_bias = _weights(inputs, inputs, first), _weights(inputs, first)
+        self.second, self.second_bias = _weights(first, first, second), _weights(first, second)
+        # A new actor starts in the middle of each range.
+        self.head = nn.Parameter(torch.zeros(actions * (1 + stochastic), second))
+        self.head_bias = nn.Parameter(torch.zeros(len(self.head)))
+        self.shortcut: Tensor | None = None
+        self._normalised = settings.layer_norm == "all"
 
     def distribution(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """The mean before the tanh, and its log standard deviation: empty if there is none."""
-        actions = self.shortcut.shape[1]
-        mean, log_std = self.head(self.body(features)).tensor_split((actions,), dim=1)
-        return torch.addmm(mean, features, self.shortcut), log_std.clamp(*_LOG_STD_RANGE)
+        hidden = _activate(torch.addmm(self.first_bias, features, self.first), self._normalised)
+        hidden = _activate(torch.addmm(self.second_bias, hidden, self.second), self._normalised)
+        outputs = functional.linear(hidden, self.head, self.head_bias)
+        mean, log_std = outputs.split_with_sizes((self.actions, self.actions * self.stochastic), 1)
+        if self.shortcut is not None:
+            mean = torch.addmm(mean, features, self.shortcut)
+        return mean, functional.hardtanh(log_std, *_LOG_STD_RANGE)
 
     def forward(self, features: Tensor, noise: Tensor | None = None) -> Tensor:
         """The action in [-1, 1]. An actor that is not stochastic ignores `noise`."""
@@ -41,37 +41,50 @@ class Actor(nn.Module):
             mean = mean + log_std.exp() * noise
         return mean.tanh()
 
+    def get_extra_state(self) -> Tensor | None:
+        return self.shortcut
+
+    def set_extra_state(self, state: Tensor | None) -> None:
+        self.shortcut = state
+
 
 class Critics(nn.Module):
     """`count` Q-functions, stacked so that each layer of them all is one product."""
 
     def __init__(self, inputs: int, actions: int, settings: Settings, count: int) -> None:
         super().__init__()
-
-        def weights(fan_in: int, rows: int, columns: int) -> nn.Parameter:
-            return nn.Parameter(torch.empty(count, rows, columns).uniform_(-1, 1) * fan_in**-0.5)
-
-        first, second = settings.layer1_size, settings.layer2_size
-        # Apart, so that the actor's gradient need not flow back to the state.
-        self.from_state = weights(inputs + actions, inputs, first)
-        self.from_action = weights(inputs + actions, actions, first)
-        self.first_bias = weights(inputs + actions, 1, first)
-        self.second, self.second_bias = weights(first, first, second), weights(first, 1, second)
-        self.last, self.last_bias = weights(second, 1, second), weights(second, 1, 1)
+        inputs, first, second = inputs + actions, settings.layer1_size, settings.layer2_size
+        self.first = _weights(inputs, count, inputs, first)
+        self.first_bias = _weights(inputs, count, 1, first)
+        self.second = _weights(first, count, first, second)
+        self.second_bias = _weights(first, count, 1, second)
+        self.last, self.last_bias = _weights(second, count, 1, second), _weights(second, count, 1)
         self._layers: list[Tensor] = list(self.parameters())
+        # The same memory, which autograd takes for constants.
+        self._frozen = [weights.detach() for weights in self._layers]
+        self._first_frozen = [weights[:1] for weights in self._frozen]
         self._normalised = settings.layer_norm != "none"
 
-    def forward(self, states: Tensor, actions: Tensor, only_first: bool = False) -> Tensor:
+    def forward(self, states: Tensor, actions: Tensor) -> Tensor:
         """[critics, batch]"""
-        layers = [weights[:1] for weights in self._layers] if only_first else self._layers
-        from_state, from_action, first_bias, second, second_bias, last, last_bias = layers
-        count = len(second)
-        hidden = torch.baddbmm(first_bias, states.expand(count, -1, -1), from_state)
-        hidden = self._activate(hidden.baddbmm_(actions.expand(count, -1, -1), from_action))
-        hidden = self._activate(torch.baddbmm(second_bias, hidden, second))
-        return torch.baddbmm(last_bias, last, hidden.mT).squeeze(1)
+        return self._values(self._layers, states, actions)
 
-    def _activate(self, hidden: Tensor) -> Tensor:
-        if self._normalised:
-            hidden = functional.layer_norm(hidden, hidden.shape[-1:])
-        return hidden.relu_()
+    def judge(self, states: Tensor, actions: Tensor, only_first: bool = False) -> Tensor:
+        """As `forward`, with a gradient for the actions alone."""
+        return self._values(self._first_frozen if only_first else self._frozen, states, actions)
+
+    def _values(self, layers: list[Tensor], states: Tensor, actions: Tensor) -> Tensor:
+        first, first_bias, second, second_bias, last, last_bias = layers
+        inputs = torch.cat((states, actions), dim=1).expand(first.shape[0], -1, -1)
+        hidden = _activate(torch.baddbmm(first_bias, inputs, first), self._normalised)
+        hidden = _activate(torch.baddbmm(second_bias, hidden, second), self._normalised)
+        # A product with a single column is three times slower than this.
+        return (hidden * last).sum(dim=2) + last_bias
+
+
+def _weights(fan_in: int, *shape: int) -> nn.Parameter:
+    return nn.Parameter(torch.empty(shape).uniform_(-1, 1) * fan_in**-0.5)
+
+
+def _activate(hidden: Tensor, normalised: bool) -> Tensor:
+    return (torch.layer_norm(hidden, hidden.shape[-1:]) if normalised else hidden).relu_()

@@ -1,60 +1,62 @@
-"""A schedule is a table of levers by growth stage: [STAGES, levers], before a tanh."""
+"""A schedule is a table of levers before a tanh, with a row for each growth stage or each day."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from cropsteer.variables import Float32, Float64
+from cropsteer.variables import ACTIONS, Float32, Float64
 from cropsteer_simulator.planning.levers import Array, Levers
 from cropsteer_simulator.seasons import Seasons, play
 from cropsteer_simulator.task import Task
 
-STAGES = 41
-#: The scaled DVS of each row.
-KNOTS = np.linspace(-1, 1, STAGES, dtype=np.float32)
+
+def knots(stages: int) -> Float32:
+    """The scaled DVS of each row of a table by stage."""
+    return np.linspace(-1, 1, stages, dtype=np.float32)
 
 
-def stage_weights(scaled_stage: Array, knots: Array = KNOTS) -> Array:
+def stage_weights(scaled_stage: Array, knots: Array) -> Array:
     """The weights [..., knots] that interpolate a table's rows at `scaled_stage` [..., 1]."""
     return (1.0 - abs(scaled_stage - knots) * ((len(knots) - 1) / 2)).clip(0.0, 1.0)
 
 
-class ScheduleTrials:
-    """Plays `copies` schedules in each of `years`."""
+def restaged(schedules: Float32, stages: int) -> Float32:
+    """Tables by stage [..., rows, levers], interpolated to this many rows."""
+    tables: Float32 = stage_weights(knots(stages)[:, None], knots(schedules.shape[-2])) @ schedules
+    return tables
+
+
+class Trials:
+    """Plays `copies` schedules in each of `years`: arrays [years or 1, copies, rows, levers]."""
 
     def __init__(self, task: Task, years: Sequence[int], copies: int) -> None:
-        self.levers = Levers(task)
-        self.seasons = Seasons(task, np.repeat(years, copies).tolist())
-        self._shape = len(years), copies
+        self._levers = Levers(task)
+        self._seasons = Seasons(task, np.repeat(years, copies).tolist())
         days = max(map(task.season_days, years))
-        stages = np.array([np.resize(task.year(year).stage, days) for year in years], np.float32)
-        scale = task.scenario.observations["DVS"]
-        scaled = (2 * (stages - scale.low) / (scale.high - scale.low) - 1).clip(-1, 1)
-        self._weights = stage_weights(scaled[..., None])
+        stages = np.array([np.resize(task.year(year).stage, days) for year in years])
+        self._stages = task.scenario.observations.scale(stages[..., None])[..., :1]
+        self._weights: dict[int, Float32] = {}
 
-    def profits(self, schedules: Float32) -> Float64:
-        """[years, copies] for `schedules` [years or 1, copies, STAGES, levers]."""
-        self._choose(schedules)
-        return play(self.seasons, self._act).reshape(self._shape)
+    def by_day(self, by_stage: Float32) -> Float32:
+        _, copies, stages, levers = by_stage.shape
+        if stages not in self._weights:
+            self._weights[stages] = stage_weights(self._stages, knots(stages))
+        daily = self._weights[stages] @ by_stage.swapaxes(1, 2).reshape(-1, stages, copies * levers)
+        return daily.reshape(len(daily), -1, copies, levers).swapaxes(1, 2)
 
-    def actions(self, schedules: Float32) -> Float32:
-        """The scaled actions [days, seasons, 13] that `schedules` come to."""
-        self._choose(schedules)
-        days: list[Float32] = []
+    def profits_by_stage(self, by_stage: Float32) -> Float64:
+        return self.profits(self.by_day(by_stage))
+
+    def profits(self, by_day: Float32, record: list[Float32] | None = None) -> Float64:
+        """[years, copies]. `record` gets each day's scaled actions, as they were carried out."""
 
         def act(seasons: Seasons) -> Float32:
-            days.append(self._act(seasons))
-            return days[-1]
+            levers = np.tanh(by_day[:, :, seasons.day]).reshape(len(seasons), -1)
+            applied = seasons.applied.astype(np.float32)
+            actions: Float32 = self._levers.actions(levers, seasons.observations, applied)
+            if record is not None:
+                wished = ACTIONS.unscale(actions)
+                record.append(ACTIONS.scale(seasons.limits.enforce(wished, seasons.applied)))
+            return actions
 
-        play(self.seasons, act)
-        return np.array(days)
-
-    def _choose(self, schedules: Float32) -> None:
-        by_stage = schedules.swapaxes(1, 2).reshape(len(schedules), STAGES, -1)
-        self._daily = np.tanh(self._weights @ by_stage)
-
-    def _act(self, seasons: Seasons) -> Float32:
-        levers = self._daily[:, seasons.day].reshape(len(seasons), -1)
-        applied = seasons.applied.astype(np.float32)
-        actions: Float32 = self.levers.actions(levers, seasons.observations, applied)
-        return actions
+        return play(self._seasons, act).reshape(by_day.shape[:2])

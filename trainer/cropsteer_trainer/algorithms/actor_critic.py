@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from copy import deepcopy
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from cropsteer_trainer.algorithms.descent import Descent
 from cropsteer_trainer.exploration import learning_rate_factor
 from cropsteer_trainer.networks import Actor, Critics
 from cropsteer_trainer.replay import Batch
@@ -29,9 +30,9 @@ class ActorCritic(nn.Module, ABC):
         self.target_critics = deepcopy(self.critics).requires_grad_(False)
         self._actor_step = Descent(list(self.actor.parameters()), settings.max_grad_norm)
         self._critic_step = Descent(list(self.critics.parameters()), settings.max_grad_norm)
-        self._followers = list(self.target_critics.parameters())
-        self._leaders = list(self.critics.parameters())
-        self._updates = 0
+        self._followers: list[Tensor] = list(self.target_critics.parameters())
+        self._leaders = [weights.detach() for weights in self.critics.parameters()]
+        self.updates = 0
         self.progress = 0.0
 
     @abstractmethod
@@ -54,44 +55,26 @@ class ActorCritic(nn.Module, ABC):
 
     def update(self, batch: Batch) -> Tensor:
         """One update of the critics and, when it is due, of the actor. Gives the critics' loss."""
-        with torch.no_grad():
-            targets = torch.addcmul(batch.returns, batch.discounts, self.value(batch.later_states))
-        values = self.critics(batch.states, batch.actions)
+        with torch.inference_mode():
+            later_values = self.value(batch.later_states)
+        targets = torch.addcmul(batch.returns, batch.discounts, later_values)
+        values = self.critics.forward(batch.states, batch.actions)
         critic_loss = nn.functional.mse_loss(values, targets.expand_as(values))
-        self._critic_step(critic_loss)
+        self._critic_step.lower(critic_loss)
 
-        self._updates += 1
-        if self._updates % self.settings.policy_delay == 0:
-            self._actor_step(self.actor_loss(batch.states))
-            with torch.no_grad():
-                torch._foreach_lerp_(self._followers, self._leaders, self.settings.tau)
+        self.updates += 1
+        if self.updates % self.settings.policy_delay == 0:
+            self._actor_step.lower(self.actor_loss(batch.states))
+            torch._foreach_lerp_(self._followers, self._leaders, self.settings.tau)
         return critic_loss.detach()
 
-    def saturation(self, mean: Tensor) -> Tensor:
-        return self.settings.saturation_penalty * mean.square().mean()
+    def penalised(self, loss: Tensor, mean: Tensor) -> Tensor:
+        """`loss`, plus a cost for driving the actor's tanh to where its gradient vanishes."""
+        weight = self.settings.saturation_penalty
+        return loss.add(mean.square().mean(), alpha=weight) if weight else loss
 
-    def get_extra_state(self) -> dict[str, Any]:
-        steps = [self._actor_step.adam.state_dict(), self._critic_step.adam.state_dict()]
-        return {"updates": self._updates, "optimisers": steps}
+    def get_extra_state(self) -> dict[str, float]:
+        return {"updates": self.updates}
 
-    def set_extra_state(self, state: dict[str, Any]) -> None:
-        self._updates = state["updates"]
-        self._actor_step.adam.load_state_dict(state["optimisers"][0])
-        self._critic_step.adam.load_state_dict(state["optimisers"][1])
-
-
-class Descent:
-    """A step of Adam on some parameters. No gradient is computed for any others."""
-
-    def __init__(self, parameters: list[nn.Parameter], max_norm: float) -> None:
-        self.parameters, self._max_norm, self.rate = parameters, max_norm, 0.0
-        self.adam = torch.optim.Adam(parameters, fused=True)
-
-    def __call__(self, loss: Tensor) -> None:
-        gradients = torch.autograd.grad(loss, self.parameters)
-        for parameter, gradient in zip(self.parameters, gradients, strict=True):
-            parameter.grad = gradient.contiguous()
-        if self._max_norm:
-            nn.utils.clip_grad_norm_(self.parameters, self._max_norm)
-        self.adam.param_groups[0]["lr"] = self.rate
-        self.adam.step()
+    def set_extra_state(self, state: dict[str, float]) -> None:
+        vars(self).update(state)

@@ -16,7 +16,7 @@ class Td3(ActorCritic):
         super().__init__(sizes, settings, critics, stochastic=False)
         self.target_actor = deepcopy(self.actor).requires_grad_(False)
         self._followers += self.target_actor.parameters()
-        self._leaders += self.actor.parameters()
+        self._leaders += [weights.detach() for weights in self.actor.parameters()]
 
     def explore(self, features: Tensor, noise: Tensor) -> Tensor:
         first, last = self.settings.noise_std, self.settings.final_noise_std
@@ -33,8 +33,8 @@ class Td3(ActorCritic):
 
     def actor_loss(self, states: Tensor) -> Tensor:
         mean, _ = self.actor.distribution(states[:, : self.sizes.features])
-        values = self.critics.forward(states, mean.tanh(), only_first=True)
-        return self.saturation(mean) - values.mean()
+        values = self.critics.judge(states, mean.tanh(), only_first=True)
+        return self.penalised(-values.mean(), mean)
 
 
 class Ddpg(Td3):
