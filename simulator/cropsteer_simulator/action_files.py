@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cropsteer.errors import UserError
+from cropsteer.tables import Row, naming, read_table
 from cropsteer.variables import ACTIONS, Float32
-from cropsteer_simulator.tables import Row, naming, read_table
 
 MAX_DAYS = 10_000
 

@@ -13,6 +13,7 @@ from cropsteer_simulator.weather.readings import MAX_DAYS, TOO_LONG, Readings
 
 _SITE = ("longitude", "latitude", "elevation", "angstrom_a", "angstrom_b")
 _UNITS = {"tmin": "C", "tmax": "C", "vapour_pressure": "kPa", "wind": "m/s", "rain": "mm"}
+_DATA_LINE = re.compile(r"\*[^\r\n]*|([^\s*][^\r\n]*)")  # A comment gives "".
 _STATUS_ROW = -999
 
 
@@ -26,8 +27,8 @@ def read_cabo(texts: list[str]) -> Readings | None:
     """The years in `texts` as one record, or None if they are in another format."""
     sites, rows = set(), []
     for text in texts:
-        lines = [line for line in map(str.strip, text.splitlines()) if line and line[0] != "*"]
-        if not lines or not re.fullmatch(r"(?:[-+]?[\d.]+\s+){4}[-+]?[\d.]+", lines[0]):
+        lines = [line for line in _DATA_LINE.findall(text) if line]
+        if not lines or not re.fullmatch(r"(?:[-+]?[\d.]+\s+){4}[-+]?[\d.]+\s*", lines[0]):
             return None
         sites.add(lines[0])
         rows += lines[1:]

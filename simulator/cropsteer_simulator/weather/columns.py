@@ -1,13 +1,15 @@
 """Reads any weather table whose header names its columns."""
 
 import re
+import unicodedata
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from cropsteer.errors import UserError
-from cropsteer_simulator.tables import Row, Table, read_table
+from cropsteer.tables import Row, Table, read_table
 from cropsteer_simulator.weather.dates import dates_from_numbers, parse_dates
 from cropsteer_simulator.weather.layouts import SITE_NAMES, recognise
 from cropsteer_simulator.weather.quantities import QUANTITIES, convert, find_unit, squeezed
@@ -16,6 +18,8 @@ from cropsteer_simulator.weather.readings import MAX_DAYS, TOO_LONG, Days, Readi
 _DATE = ("date|datum|yyyymmdd", "time|datetime|timestamp")
 _YEAR, _MONTH, _DAY = ("year|yr|yyyy",), ("month|mo|mon|mm",), ("day|dy|dd",)
 _DAY_OF_YEAR = ("doy|yday|dayofyear",)
+_DATED = re.compile("|".join(_DATE + _YEAR + _DAY))
+_ANY_QUANTITY = "|".join(name for quantity in QUANTITIES.values() for name in quantity.names)
 
 
 class Heading(NamedTuple):
@@ -36,16 +40,17 @@ def read_columns(path: Path) -> Readings | None:
     readings = Readings(layout.name, _days(table, headings), {}, layout.site, {})
 
     for quantity in QUANTITIES:
-        if heading := _find(headings, QUANTITIES[quantity].names):
+        if not _is_spare(quantity, readings) and (
+            heading := _find(headings, QUANTITIES[quantity].names)
+        ):
             column, name, unit = heading
             unit = unit or units_below[column] or layout.units.get(squeezed(name), "")
             if quantity == "radiation" and layout.has_sunshine:
                 quantity, unit = "sunshine", "h"
             values = table.numbers(column)
             values[values == layout.missing_mark] = np.nan
-            if not _is_spare(quantity, readings):
-                converted = convert(quantity, values, name, unit)
-                readings.columns[quantity], readings.origins[quantity] = converted
+            converted = convert(quantity, values, name, unit)
+            readings.columns[quantity], readings.origins[quantity] = converted
 
     for fact, names in SITE_NAMES.items():
         if heading := _find(headings, (names.removesuffix("|region"),)):
@@ -71,12 +76,10 @@ def _is_spare(quantity: str, readings: Readings) -> bool:
 
 
 def _is_header(row: Row) -> bool:
-    if len(row) < 3:
+    if len(row) < 3 or not any(_DATED.match(squeezed(cell)) for cell in row):
         return False
     headings = _headings(row)
-    dated = _matches(headings, "|".join(_DATE + _YEAR + _DAY))
-    patterns = (pattern for quantity in QUANTITIES.values() for pattern in quantity.names)
-    return bool(dated) and any(_matches(headings, pattern) for pattern in patterns)
+    return bool(_matches(headings, _DATED.pattern) and _matches(headings, _ANY_QUANTITY))
 
 
 def _headings(header: Row) -> list[Heading]:
@@ -85,13 +88,15 @@ def _headings(header: Row) -> list[Heading]:
 
 def _name_and_unit(cell: str) -> tuple[str, str]:
     """From "rain (mm)", "rain [mm]", "rain_mm" or "rain"."""
-    if bracketed := re.fullmatch(r"(.+?)\s*[(\[](.*)[)\]]", cell):
-        return bracketed[1], bracketed[2]
-    for gap in re.finditer(r"[_ ,/]+", cell):
+    cell = unicodedata.normalize("NFKC", cell)
+    if bracketed := re.fullmatch(r"([^(\[]+)[(\[](.*)[)\]]", cell):
+        return bracketed[1].strip(), bracketed[2]
+    for gap in islice(re.finditer(r"[_ ,/]+", cell), 5):
         name, unit = cell[: gap.start()], cell[gap.end() :]
-        for quantity, (patterns, *_) in QUANTITIES.items():
-            if re.fullmatch("|".join(patterns), squeezed(name)) and find_unit(quantity, unit):
-                return name, unit
+        if re.fullmatch(_ANY_QUANTITY, squeezed(name)) and any(
+            find_unit(quantity, unit) for quantity in QUANTITIES
+        ):
+            return name, unit
     return cell, ""
 
 
@@ -110,8 +115,8 @@ def _find(headings: list[Heading], patterns: tuple[str, ...]) -> Heading | None:
 
 
 def _take_row_of_units(table: Table) -> Row:
-    first = [cell.strip().strip("()[]") for cell in table.rows[0]] if table.rows else []
-    if any(find_unit("tmax", cell) for cell in first):
+    first = [cell.strip().strip("()[]-") for cell in table.rows[0]] if table.rows else []
+    if first and not any(cell[:1].isdigit() for cell in first):
         del table.rows[0], table.lines[0]
         return first
     return [""] * len(table.header)

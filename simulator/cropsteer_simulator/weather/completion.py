@@ -104,7 +104,7 @@ def _fill_short_gaps(columns: dict[str, Float64], days: Days, notes: list[str]) 
     if not stated.any():
         raise UserError("no day has radiation, both temperatures and rain")
     # A download's last days are often unfinished, so what they do hold is not to be trusted.
-    known = np.arange(len(days)) <= np.flatnonzero(stated)[-1]
+    known: Mask = np.arange(len(days)) <= np.flatnonzero(stated)[-1]
     filled = np.zeros(len(days), bool)
     for name in (*_ESSENTIAL, "vapour_pressure", "wind"):
         values = columns[name]

@@ -1,7 +1,7 @@
 """Dates in their usual spellings. The whole column decides between day-first and month-first."""
 
 import re
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 
@@ -14,6 +14,8 @@ _TIME = re.compile(r"[t ]\d\d?:\d\d.*")
 _PARTS = re.compile(r"\d+|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
 # Where the year, the month and the day stand.
 _ORDERS = ((0, 1, 2), (2, 1, 0), (2, 0, 1))
+# A spreadsheet's count of days, from 1982 on. Smaller numbers could be a year and a day, YYDDD.
+_SERIALS = range(30_000, 60_000)
 _ADVICE = "write dates as YYYY-MM-DD"
 
 
@@ -57,10 +59,13 @@ def dates_from_numbers(year: Float64, month: Float64 | None, day: Float64) -> Da
 
 
 def _split(cell: str) -> list[str]:
-    parts: list[str] = _PARTS.findall(_TIME.sub("", cell[:60].lower()))
-    if len(parts) == 1 and len(parts[0]) == 8:
-        return [parts[0][:4], parts[0][4:6], parts[0][6:]]
-    return parts
+    cell = _TIME.sub("", cell[:60].lower())
+    if whole := re.fullmatch(r"(\d{8}|\d{5})(?:[.,]0+)?", cell):
+        digits = whole[1]
+        if int(digits) in _SERIALS:
+            digits = f"{date(1899, 12, 30) + timedelta(int(digits)):%Y%m%d}"
+        return [digits[:4], digits[4:6], digits[6:]]
+    return _PARTS.findall(cell)
 
 
 def _read_until_fault(parts: list[list[str]], order: tuple[int, int, int]) -> list[int]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from cropsteer.errors import UserError
 from cropsteer.scenario import WeatherSource
-from cropsteer_simulator.tables import naming, read_text
+from cropsteer.tables import naming, read_text
 from cropsteer_simulator.weather.cabo import read_cabo, yearly_files
 from cropsteer_simulator.weather.columns import read_columns
 from cropsteer_simulator.weather.completion import complete

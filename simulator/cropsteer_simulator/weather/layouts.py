@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from cropsteer_simulator.tables import Table
+from cropsteer.tables import Table
 from cropsteer_simulator.weather.quantities import squeezed
 
 _NUMBER = r"[-+]?\d+(?:[.,]\d+)?"
@@ -58,5 +58,5 @@ def recognise(table: Table) -> Layout:
 
 
 def _stated(names: str, text: str) -> float | None:
-    found = re.search(rf"\b(?:{names})\b *(?:\((?:m|deg\w*|°)\))?[ \t=:,;|]*{_VALUE}", text)
+    found = re.search(rf"\b(?:{names})\b *(?:\((?:m|deg\w*|°)\))?[ \t\v=:,;|]*{_VALUE}", text)
     return found and float(found[1].replace(",", ".")) * _SIGNS_AND_UNITS.get(found[2], 1)

@@ -28,16 +28,16 @@ class Quantity(NamedTuple):
 
 
 _DAILY = "(?:(?:per)?(?:day|d)1?)?"
-_AREA = f"(?:per)?(?:m2|sqm){_DAILY}"
+_AREA = f"(?:per)?(?:m2?|sqm){_DAILY}"  # A "²" that was not saved as UTF-8 is lost.
 _DEGREES = "(?:o|deg|degrees?)?"
 _RADIATION = (
     Unit("J/m2", f"j{_AREA}", 1),
     Unit("kJ/m2", f"kj(?:{_AREA})?(?:orhours)?", 1e3),
     Unit("MJ/m2", f"mj(?:{_AREA})?", 1e6),
-    Unit("J/cm2", f"jcm2{_DAILY}", 1e4),
+    Unit("J/cm2", f"jcm2?{_DAILY}", 1e4),
     Unit("Wh/m2", f"whr?{_AREA}", 3600),
     Unit("kWh/m2", f"kwhr?(?:{_AREA})?", 3.6e6),
-    Unit("W/m2", "wm2", 86400),
+    Unit("W/m2", "wm2?", 86400),
 )
 _TEMPERATURE = (
     Unit("C", f"{_DEGREES}c(?:elsius)?", 1),

@@ -11,7 +11,7 @@ Days = NDArray[np.datetime64]
 
 MAX_YEARS = 200
 MAX_DAYS = MAX_YEARS * 365 + MAX_YEARS // 4
-TOO_LONG = f"it holds more than the limit of {MAX_YEARS} years of daily weather"
+TOO_LONG = f"it is longer than the limit, {MAX_YEARS} years of daily weather"
 
 
 @dataclass
