@@ -33,6 +33,9 @@ def run(settings: Settings) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda number, _: signals.append(number))
     start_logging()
+    # Once it has freed a block this large, glibc keeps smaller ones for reuse. Otherwise each large
+    # batch gets its memory from the kernel page by page, which takes a sixth of its time.
+    bytes(8 * 2**20)
     credentials = Credentials(settings)
     registry = Registry(settings.registry) if settings.registry else None
     catalogue = Catalogue(registry, settings.default_policy or "")

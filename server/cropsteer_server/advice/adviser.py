@@ -48,7 +48,7 @@ class Adviser:
         clipped = np.zeros((count, len(OBSERVATIONS)), np.bool_)
         budget_left = np.full((count, len(DOSES)), np.inf)
         scaled = np.full((count, len(ACTIONS)), -1.0, np.float32)
-        whole = Advice(scaled, np.zeros(scaled.shape), {}, None, None)
+        whole = Advice(scaled, {}, None, None, np.zeros(scaled.shape))
         for index, version in enumerate(versions):
             if not len(rows := np.flatnonzero(answered_by == index)):
                 continue

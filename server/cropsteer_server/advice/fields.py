@@ -39,12 +39,21 @@ class Advice:
     """The rows in `faults` hold no advice, and neither do uncontrolled slots: -1 scaled, else 0."""
 
     scaled: Float32
-    physical: Float64
     faults: Faults
     #: None if no observation was clipped.
     clipped: NDArray[np.bool_] | None
     #: After these actions. None without seasonal caps.
     budget_left: Float64 | None
+    #: The physical actions, where they are not simply the scaled ones mapped back.
+    exact: Float64 | None
+
+    @property
+    def physical(self) -> Float64:
+        if self.exact is None:
+            self.exact = ACTIONS.unscale(self.scaled)
+            if self.faults:
+                self.exact[list(self.faults)] = 0
+        return self.exact
 
 
 def check_count(count: int) -> None:

@@ -16,7 +16,8 @@ from cropsteer_server.advice.fields import Advice, Fields
 from cropsteer_server.advice.refusals import BrokenPolicy, Invalid, Refusal
 
 # A block's hidden layers stay in the processor's cache, and ONNX Runtime's arena stays small.
-_BLOCK_ROWS = 256
+_BLOCK_ROWS = 512
+_LOWEST, _HIGHEST = np.float32(-1), np.float32(1)
 _TOTALS = Bounds(POSSIBLE_TOTALS, "applied ")
 _Array = TypeVar("_Array", Float32, Float64)
 
@@ -46,9 +47,10 @@ class Version:
         if faults:
             values, applied = _blanked(values, faults), _blanked(applied, faults)
         if fields.scaled:
-            observations = (values if clipped is None else _clip(values)).astype(np.float32)
+            observations = values.astype(np.float32, order="C")
+            observations = observations if clipped is None else _clip(observations)
         else:
-            observations = self.observations.scale(values)
+            observations = np.ascontiguousarray(self.observations.scale(values))
         wishes = self._run(observations, fields.noise, applied)
         if np.count_nonzero(finite := np.isfinite(wishes)) < finite.size:
             broken = BrokenPolicy(f"{self.label} gave an action that is not a finite number")
@@ -92,21 +94,23 @@ class Version:
     def _within_limits(
         self, wishes: Float32, applied: Float64, faults: Faults, clipped: NDArray[np.bool_] | None
     ) -> Advice:
-        physical, budget_left = ACTIONS.unscale(wishes), None
+        physical = budget_left = None
         if self.limits.binding:
-            physical = self.limits.enforce(physical, applied)
-            scaled = ACTIONS.scale(physical)
-            physical = np.where(self.limits.controlled, physical, 0.0)
+            allowed = self.limits.enforce(ACTIONS.unscale(wishes), applied)
+            scaled, physical = (
+                ACTIONS.scale(allowed),
+                np.where(self.limits.controlled, allowed, 0.0),
+            )
+            if self.has_caps:
+                budget_left = self.limits.budget(applied + allowed[:, DOSE_ACTIONS])
         else:
             scaled = _clip(wishes)
-        if self.has_caps:
-            budget_left = self.limits.budget(applied + physical[:, DOSE_ACTIONS])
         if faults:
             scaled[list(faults)] = -1.0
             for array in (physical, clipped, budget_left):
                 if array is not None:
                     array[list(faults)] = 0
-        return Advice(scaled, physical, faults, clipped, budget_left)
+        return Advice(scaled, faults, clipped, budget_left, physical)
 
     def _warm_up(self) -> None:
         for count in (_BLOCK_ROWS, 1):
@@ -135,8 +139,8 @@ class _Range:
         return ~inside, self._bounds.faults(values)
 
 
-def _clip(scaled: _Array) -> _Array:
-    return np.minimum(np.maximum(scaled, -1.0), 1.0)
+def _clip(scaled: Float32) -> Float32:
+    return scaled.clip(_LOWEST, _HIGHEST)
 
 
 def _blanked(values: _Array, faults: Faults) -> _Array:

@@ -101,7 +101,8 @@ def unpack(content: bytes, kind: np.dtype[Any], width: int, name: str) -> Float6
             f"`{name}` has {len(content)} bytes, but a row of {width} {kind} takes {row_bytes}"
         )
     check_count(len(content) // row_bytes)
-    return np.frombuffer(content, kind).reshape(-1, width).astype(np.float64, copy=False)
+    # Column by column, NumPy holds a variable to its range several times faster.
+    return np.frombuffer(content, kind).reshape(-1, width).astype(np.float64, order="F")
 
 
 def _read_named(rows: Sequence[api.Field]) -> Fields:

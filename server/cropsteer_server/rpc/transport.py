@@ -101,6 +101,7 @@ class Transport:
         self._calls: dict[Task, Call] = {}
         self._waiting: deque[Task] = deque()
         self._paused: list[Task] = []
+        self._operations: list[tuple[Task, tuple[Any, Any]]] = []
         self._accepting, self._shut_down = True, False
         self._last_tick = time.monotonic()
 
@@ -119,6 +120,7 @@ class Transport:
             paused, self._paused = self._paused, []
             for task in paused:
                 self._resume(task)
+            self._start_operations()
 
     def stop(self) -> None:
         """Take no more calls, and give those in progress some time to end."""
@@ -132,15 +134,27 @@ class Transport:
         self.run_until(lambda: self._shut_down and not self._calls)
 
     def _run_for(self, seconds: float) -> None:
-        end, waiting = time.monotonic() + seconds, self._waiting
-        while (now := time.monotonic()) < end:
-            turn_end = now + _TURN_SECONDS
-            while self._handle(self._queue.poll(0.0 if waiting else time.time() + end - now)):
-                if (now := time.monotonic()) > turn_end:
-                    break
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0:
+            self._take_events(0.0 if self._waiting else time.time() + left)
             turn_end = time.monotonic() + _TURN_SECONDS
-            while waiting and time.monotonic() < turn_end:
-                self._resume(waiting.popleft())
+            while self._waiting and time.monotonic() < turn_end:
+                self._resume(self._waiting.popleft())
+            self._start_operations()
+
+    def _take_events(self, deadline: float) -> None:
+        if self._handle(self._queue.poll(deadline)):
+            turn_end = time.monotonic() + _TURN_SECONDS
+            while time.monotonic() < turn_end:
+                self._start_operations()
+                if len(self._calls) < 2 or not self._handle(self._queue.poll(0.0)):
+                    return
+
+    def _start_operations(self) -> None:
+        """A turn's replies leave together, which saves writes and keeps the caches warm."""
+        for task, (core, operations) in self._operations:
+            core.start_server_batch(operations, task)
+        self._operations.clear()
 
     def _handle(self, event: Any) -> bool:
         """Act on an event of the queue, and say whether there was one."""
@@ -176,7 +190,7 @@ class Transport:
         elif wish is _PAUSE:
             self._paused.append(task)
         else:
-            wish[0].start_server_batch(wish[1], task)
+            self._operations.append((task, wish))
 
 
 def _options(settings: Settings) -> tuple[tuple[bytes, int], ...]:

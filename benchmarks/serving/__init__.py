@@ -1,0 +1,1 @@
+"""cropsteer, MLServer and Triton side by side: `python -m benchmarks.serving`."""
