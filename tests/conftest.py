@@ -3,6 +3,7 @@ import socket
 import pytest
 from hypothesis import HealthCheck, settings
 
+import cropsteer.policy  # noqa: F401  (turns ONNX Runtime's telemetry off, before any test loads it)
 from tests.support import SHARED
 
 settings.register_profile(

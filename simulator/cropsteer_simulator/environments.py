@@ -58,7 +58,9 @@ class SeasonEnv(gymnasium.Env[Float32, Float32]):
         self.observation_space = _scaled_space(len(OBSERVATIONS))
         self.action_space = _scaled_space(len(ACTIONS))
 
-    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Float32, Info]:
+    def reset(
+        self, *, seed: int | None = None, options: Info | None = None
+    ) -> tuple[Float32, Info]:
         super().reset(seed=seed)
         self._season = self._years.start(self.np_random, options)
         return self._season.observations[0].copy(), self._info()
@@ -84,7 +86,9 @@ class SeasonVectorEnv(VectorEnv[Float32, Float32, NDArray[Any]]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
-    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Float32, Info]:
+    def reset(
+        self, *, seed: int | None = None, options: Info | None = None
+    ) -> tuple[Float32, Info]:
         super().reset(seed=seed)
         self._seasons = self._years.start(self.np_random, options)
         return self._seasons.observations.copy(), self._info()
@@ -97,7 +101,13 @@ class SeasonVectorEnv(VectorEnv[Float32, Float32, NDArray[Any]]):
         else:
             self._seasons.step(actions)
         now, truncated = self._seasons, np.zeros(self.num_envs, np.bool_)
-        return now.observations.copy(), now.rewards.copy(), now.ended.copy(), truncated, self._info()
+        return (
+            now.observations.copy(),
+            now.rewards.copy(),
+            now.ended.copy(),
+            truncated,
+            self._info(),
+        )
 
     def _info(self) -> Info:
         everywhere = np.ones(self.num_envs, np.bool_)

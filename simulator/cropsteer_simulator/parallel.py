@@ -1,5 +1,7 @@
 """Spreads work over this machine's cores, or over a Dask cluster."""
 
+import atexit
+import gc
 import multiprocessing
 import os
 import signal
@@ -30,7 +32,7 @@ def executor(workers: int | None = None, scheduler: str | None = None) -> Iterat
     """
     if scheduler is None:
         context = multiprocessing.get_context("spawn")
-        pool = ProcessPoolExecutor(workers or usable_cores(), context, follow_parent)
+        pool = ProcessPoolExecutor(workers or usable_cores(), context, _start_worker)
         try:
             yield pool
         finally:
@@ -47,7 +49,14 @@ def executor(workers: int | None = None, scheduler: str | None = None) -> Iterat
         yield client.get_executor(pure=False)
 
 
-def follow_parent() -> None:
+def capacity(pool: Executor) -> int:
+    """How many processes `pool` has."""
+    if isinstance(pool, ProcessPoolExecutor):
+        return usable_cores()
+    return max(len(pool._client.nthreads()), 1)  # type: ignore[attr-defined]
+
+
+def _start_worker() -> None:
     """Leave Ctrl-C to the parent process, and end with it even if it is killed."""
 
     def end_with_parent() -> None:
@@ -56,3 +65,6 @@ def follow_parent() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
+    # A worker's life is largely imports, which make much to walk and little to collect.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)

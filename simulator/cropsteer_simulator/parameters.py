@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cropsteer.errors import UserError
+from cropsteer.tables import read_text
 from cropsteer.variables import Float64
 
 Value = float | tuple[float, ...]
@@ -45,9 +46,12 @@ def demonstration_values(kind: str) -> dict[str, Value]:
 
 def read_replacement(kind: str, path: Path) -> dict[str, Value]:
     """The parameters in a user's `kind` file, which has to state all that the model uses."""
+    if not path.is_file():
+        raise UserError(f"there is no {kind} file {path}")
     values, expected = read_parameter_file(path), demonstration_values(kind)
     if missing := sorted(expected.keys() - values.keys() - set(_UNUSED.split())):
-        raise UserError(f"the {kind} file {path} lacks {', '.join(missing)}")
+        more = f" and {len(missing) - 8} more" if len(missing) > 8 else ""
+        raise UserError(f"the {kind} file {path} lacks {', '.join(missing[:8])}{more}")
     known = _known_parameters().keys()
     return {name: value for name, value in values.items() if name in known}
 
@@ -56,9 +60,9 @@ def read_parameter_file(path: Path) -> dict[str, Value]:
     """Every `NAME = number` and `NAME = x, y, x, y, ...` in the file. Texts are skipped."""
     if path.stat().st_size > MAX_FILE_BYTES:
         raise UserError(f"{path} is over {MAX_FILE_BYTES:,} bytes: too large for a parameter file")
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
-    text = re.sub(r"(?m)^[ \t]*\*.*|!.*|'[^'\n]*'", lambda m: "''" * (m[0][0] == "'"), text)
-    _title, *pieces = re.split(r"\b(\w+)[ \t]*=", text)
+    text = read_text(path)
+    text = re.sub(r"(?m)^[^\S\n]*\*.*|!.*|'[^'\n]*'", lambda m: "''" * (m[0][0] == "'"), text)
+    _title, *pieces = re.split(r"\b(\w+)[^\S\n]*=", text)
     values: dict[str, Value] = {}
     for name, body in zip(map(str.upper, pieces[::2]), pieces[1::2], strict=True):
         if "''" in body:

@@ -47,6 +47,12 @@ class Task:
         self.train_years = self._usable(scenario.season.train_years, "training")
         self.test_years = self._usable(scenario.season.test_years, "test")
         self.notes = (*weather.notes, *(why for _, why in sorted(self._left_out.items())))
+        # Equal sets ask for a score on the training years, as in PCSE-v0. An overlap is a slip.
+        both = sorted(set(self.train_years) & set(self.test_years))
+        if both and self.train_years != self.test_years:
+            raise UserError(f"{both[0]} is both a training year and a test year: keep them apart")
+        if len(both) > 1:
+            self.notes += ("the test years are the training years, so scores will flatter",)
 
     def year(self, year: int) -> Year:
         if year not in self._years:

@@ -7,7 +7,6 @@ from torch import Tensor, nn
 from cropsteer.variables import DOSES, OBSERVATIONS
 from cropsteer_simulator.planning.levers import Levers
 from cropsteer_simulator.planning.schedules import knots, stage_weights
-STAGES=41;KNOTS=knots(41)
 from cropsteer_simulator.task import Task
 from cropsteer_trainer.networks import Actor
 
@@ -18,12 +17,12 @@ _GROWING = ("LAI", "TAGP", "TWLV", "TWST", "TWRT")
 class Features:
     """The actor's input. It starts with a schedule's weights, so a schedule is a linear actor."""
 
-    def __init__(self, levers: Levers) -> None:
-        self._knots = torch.from_numpy(KNOTS)
+    def __init__(self, levers: Levers, stages: int) -> None:
+        self.stages, self._knots = stages, torch.from_numpy(knots(stages))
         self._growing = torch.tensor([name in _GROWING for name in OBSERVATIONS.names])
         self._per_total = torch.tensor(2 / levers.totals, dtype=torch.float32)
         self._takes_totals = levers.takes_totals
-        self.size = STAGES + len(OBSERVATIONS) + len(DOSES) * levers.takes_totals
+        self.size = stages + len(OBSERVATIONS) + len(DOSES) * levers.takes_totals
 
     def __call__(self, observations: Tensor, applied: Tensor | None) -> Tensor:
         observations = observations.clip(-1.0, 1.0)
@@ -38,10 +37,10 @@ class Features:
 
 
 class CropPolicy(nn.Module):
-    def __init__(self, task: Task, actor: Actor) -> None:
+    def __init__(self, task: Task, actor: Actor, stages: int) -> None:
         super().__init__()
         self.levers = Levers(task, lambda values: torch.from_numpy(np.array(values)))
-        self.features = Features(self.levers)
+        self.features = Features(self.levers, stages)
         self.actor = actor
 
     def forward(self, observation: Tensor, noise: Tensor, applied: Tensor | None = None) -> Tensor:

@@ -7,28 +7,26 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from cropsteer.errors import UserError
 from cropsteer_trainer.algorithms.sac import Sac
 from cropsteer_trainer.algorithms.td3 import Ddpg, Td3
 from cropsteer_trainer.exploration import Noise
-from cropsteer_trainer.problems import Problem
+from cropsteer_trainer.networks import Actor
+from cropsteer_trainer.problems import Problem, finite
 from cropsteer_trainer.replay import Replay, n_step_transitions
 from cropsteer_trainer.settings import Algorithm, Settings
 
 _AGENTS = {"sac": Sac, "td3": Td3, "ddpg": Ddpg}
 
 
-class DivergedError(UserError):
-    pass
-
-
 class Run:
-    def __init__(self, problem: Problem, algorithm: Algorithm, settings: Settings, seed: int) -> None:
+    def __init__(
+        self, problem: Problem, algorithm: Algorithm, settings: Settings, seed: int
+    ) -> None:
         # Small networks gain nothing from threads, and lose time to denormal numbers.
         torch.set_num_threads(1)
         torch.set_flush_denormal(True)
         torch.manual_seed(seed)
-        self.problem, self.settings = problem, settings
+        self.problem, self.algorithm, self.settings, self.seed = problem, algorithm, settings, seed
         sizes = problem.sizes
         self.agent = _AGENTS[algorithm](sizes, settings)
         self.best_actor = deepcopy(self.agent.actor).requires_grad_(False)
@@ -36,6 +34,7 @@ class Run:
         self.steps, self.critic_loss = 0, 0.0
         #: (steps, score) for each evaluation so far.
         self.curve: list[tuple[int, float]] = []
+        self.planner_help: list[str] = []
         self._replay = Replay(settings.replay_size, sizes.state, sizes.actions)
         self._noise = Noise((settings.parallel, sizes.actions), settings)
 
@@ -44,8 +43,8 @@ class Run:
         since_best = sum(steps > self.best_step for steps, _ in self.curve)
         return self.steps >= self.settings.steps or 0 < self.settings.patience <= since_best
 
-    def advance(self) -> float | None:
-        """One round. Gives the actor's score, if one was due."""
+    def advance(self) -> None:
+        """One round, and a score if one is due."""
         settings, before = self.settings, self.steps
         self.agent.set_progress(before / settings.steps)
         with torch.no_grad():
@@ -53,39 +52,29 @@ class Run:
         rollout = rollout._replace(rewards=rollout.rewards * settings.reward_scale)
         self._replay.add(n_step_transitions(rollout, settings.n_step, settings.gamma))
         self.steps += int(rollout.played.sum())
-        if self.steps >= settings.warmup_steps:
+        if self.steps >= min(settings.warmup_steps, settings.steps):
             for _ in range(settings.updates_per_round):
                 loss = self.agent.update(self._replay.sample(settings.batch_size))
-            self.critic_loss = float(loss)
-            self._require_finite(loss, *self.agent.parameters())
+            self.critic_loss = float(finite(loss))
         period = settings.steps / settings.evaluations
-        due = self.steps // period > before // period or self.steps >= settings.steps
-        return self.evaluate() if due else None
+        if self.steps // period > before // period or self.steps >= settings.steps:
+            self.evaluate(self.agent.actor)
 
-    def evaluate(self) -> float:
+    def evaluate(self, actor: Actor) -> None:
         with torch.no_grad():
-            score = self.problem.score(self.agent.actor)
+            score = self.problem.score(actor)
         self.curve.append((self.steps, score))
         if score > self.best_score:
             self.best_score, self.best_step = score, self.steps
-            self.best_actor.load_state_dict(self.agent.actor.state_dict())
-        return score
+            self.best_actor.load_state_dict(actor.state_dict())
 
     def _explore(self, features: Tensor) -> Tensor:
         if self.steps < self.settings.warmup_steps:
             return torch.erf(self._noise.draw() / math.sqrt(2))
-        actions = self.agent.explore(features, self._noise.draw())
-        return actions
-
-    def _require_finite(self, *tensors: Tensor) -> None:
-        if not all(tensor.isfinite().all() for tensor in tensors):
-            raise DivergedError(
-                f"training diverged by step {self.steps:,}: its numbers are no longer finite. "
-                "Nothing was published. Lower --actor-lr, --critic-lr or --reward-scale."
-            )
+        return self.agent.explore(features, self._noise.draw())
 
     def state_dict(self) -> dict[str, Any]:
-        counts = ("steps", "best_score", "best_step", "curve")
+        counts = ("steps", "best_score", "best_step", "curve", "planner_help")
         return {
             "counts": {name: getattr(self, name) for name in counts},
             "agent": self.agent.state_dict(),

@@ -1,7 +1,8 @@
 """Everything that shapes a run. The same settings and seed give the same policy."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
+from cyclopts import Parameter
 from pydantic import Field
 
 from cropsteer.validation import StrictModel
@@ -25,6 +26,8 @@ class Settings(StrictModel):
     batch_size: int = Field(256, ge=1, le=8192)
     """Transitions in an update."""
 
+    stages: int = Field(41, ge=2, le=1001)
+    """How many growth stages a crop's actor tells apart in its input."""
     layer1_size: int = Field(64, ge=1, le=2048)
     """Units in the first hidden layer."""
     layer2_size: int = Field(64, ge=1, le=2048)
@@ -32,9 +35,9 @@ class Settings(StrictModel):
     layer_norm: Literal["none", "critics", "all"] = "critics"
     """Which networks normalise their hidden layers."""
 
-    actor_lr: float = Field(3e-4, gt=0)
+    actor_lr: Annotated[float, Parameter(alias="--alpha")] = Field(3e-4, gt=0)
     """The actor's learning rate."""
-    critic_lr: float = Field(1e-3, gt=0)
+    critic_lr: Annotated[float, Parameter(alias="--beta")] = Field(1e-3, gt=0)
     """The critics' learning rate."""
     lr_schedule: Literal["constant", "linear", "cosine"] = "cosine"
     """How both learning rates fall to nothing over the budget."""
@@ -46,8 +49,8 @@ class Settings(StrictModel):
     """Steps of real reward in each return, before the critics' estimate."""
     tau: float = Field(0.02, gt=0, le=1)
     """How far the target networks move toward the learning ones in an update."""
-    reward_scale: float = Field(0.01, gt=0)
-    """Rewards are multiplied by this."""
+    reward_scale: float = Field(1.0, gt=0)
+    """Rewards are multiplied by this. A crop's are in hundreds of dollars."""
     policy_delay: int = Field(1, ge=1)
     """Critic updates for each actor update."""
     saturation_penalty: float = Field(1e-4, ge=0)
@@ -74,13 +77,16 @@ class Settings(StrictModel):
     """How many times in the budget the actor is scored, to keep the best."""
     patience: int = Field(0, ge=0)
     """Stop after this many scores with no new best; 0 never stops early."""
-    warm_start: Literal["auto", "yes", "no"] = "auto"
-    """Start from the tuned rule. `auto` does so where passes cost money or doses have a minimum."""
-    refine: Literal["auto", "yes", "no"] = "auto"
-    """End with direct search on the best actor. `auto` is as for `--warm-start`."""
-    search_generations: int = Field(600, ge=1)
-    """The budget of each of those two searches."""
+    warm_start: Annotated[bool, Parameter(negative="--no-warm-start")] = False
+    """Start from the tuned rule."""
+    refine: Annotated[bool, Parameter(negative="--no-refine")] = False
+    """End with direct search on the best actor."""
+    refine_generations: int = Field(300, ge=1)
+    """The budget of that search."""
 
+
+# Where passes cost money, profit jumps from one action to the next, and gradients see no jumps.
+_PASSES: dict[str, Any] = {"steps": 1_000_000, "warm_start": True, "refine": True}
 
 _OF_ALGORITHM: dict[str, dict[str, Any]] = {
     "sac": {},
@@ -101,7 +107,6 @@ _GYMNASIUM: dict[str, Any] = {
     "gamma": 0.99,
     "n_step": 3,
     "tau": 0.01,
-    "reward_scale": 1.0,
     "saturation_penalty": 0.0,
     "noise": "gaussian",
     "noise_std": 0.2,
@@ -113,6 +118,8 @@ _GYMNASIUM: dict[str, Any] = {
 }
 
 
-def defaults(algorithm: Algorithm, gymnasium: bool = False) -> dict[str, Any]:
+def defaults(algorithm: Algorithm, kind: Literal["daily", "passes", "gymnasium"]) -> dict[str, Any]:
     """The settings whose default is not the one in `Settings`."""
-    return (_GYMNASIUM if gymnasium else {}) | _OF_ALGORITHM[algorithm]
+    return {"daily": {}, "passes": _PASSES, "gymnasium": _GYMNASIUM}[kind] | _OF_ALGORITHM[
+        algorithm
+    ]

@@ -1,5 +1,7 @@
 """Finds the subcommand and imports it alone, so that `cropsteer --help` starts at once."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 
@@ -49,6 +51,9 @@ def _usage() -> str:
 
 
 def _run(name: str, arguments: list[str]) -> None:
+    # Imports make much for the collector to walk and little to collect: a third of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     from cyclopts import App, Parameter
 
     module, attribute = COMMANDS[name][0].split(":")

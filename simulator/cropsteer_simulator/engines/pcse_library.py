@@ -13,12 +13,17 @@ from unittest import mock
 
 __all__ = ["Engine", "ParameterProvider", "WeatherDataProvider", "forget_radiation", "pcse"]
 
+# These would import pandas, SQLAlchemy and requests. They stay importable for whoever wants them.
+_UNUSED_PARTS = ("db", "fileinput", "start_wofost", "tests")
+
 
 @contextmanager
 def _contained() -> Iterator[None]:
     """Importing pcse takes over logging, and fills a folder in the home or temporary directory."""
     for name in ("Iterable", "MutableMapping"):
         setattr(collections, name, getattr(collections.abc, name))
+    stand_ins = {f"pcse.{name}": mock.Mock() for name in _UNUSED_PARTS}
+    sys.modules.update(stand_ins)
     with (
         tempfile.TemporaryDirectory() as home,
         mock.patch.dict(os.environ, HOME=home, USERPROFILE=home),
@@ -30,6 +35,10 @@ def _contained() -> Iterator[None]:
         Path(home, ".pcse").mkdir()
         Path(home, ".pcse", "pcse.db").touch()
         yield
+    for name in stand_ins:
+        del sys.modules[name]
+    for name in _UNUSED_PARTS:
+        vars(sys.modules["pcse"]).pop(name, None)
 
 
 with _contained():

@@ -16,7 +16,10 @@ _PHASES = ((6, 0.7), (21, 0.4))
 
 
 def tuned_rule(
-    task: Task, generations: int = RULE_GENERATIONS, seed: int = 0, tick: Callable[[], None] = lambda: None
+    task: Task,
+    generations: int = RULE_GENERATIONS,
+    seed: int = 0,
+    tick: Callable[[], None] = lambda: None,
 ) -> Float32:
     """[stages, levers]. `tick` is called after each generation."""
     population = population_for(task.train_years)

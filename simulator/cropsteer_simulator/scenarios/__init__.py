@@ -5,6 +5,7 @@ from pathlib import Path
 
 from cropsteer.errors import UserError
 from cropsteer.scenario import ModelFiles, Scenario
+from cropsteer.tables import read_text
 from cropsteer_simulator.parameters import KINDS, Parameters, Value, read_replacement
 
 FOLDER = Path(__file__).parent
@@ -26,24 +27,22 @@ def load_scenario(name_or_file: str) -> Scenario:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise UserError(f"{path} is over {MAX_FILE_BYTES:,} bytes: too large for a scenario file")
     try:
-        data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        data = tomllib.loads(read_text(path))
     except (ValueError, RecursionError) as error:
-        raise UserError(f"{path} is not valid TOML in UTF-8: {error}") from None
+        raise UserError(f"{path} is not valid TOML: {error}") from None
     scenario = Scenario.parse(data, str(path))
 
     overrides: dict[str, Value] = {}
     for kind in KINDS:
         if file := getattr(scenario.model, kind):
             overrides |= read_replacement(kind, path.parent / file)
-    overrides |= {name.upper(): value for name, value in scenario.model.overrides.items()}
-    weather = scenario.weather
-    if weather.source not in NAMED_WEATHER:
-        weather = weather.model_copy(
-            update={"source": str((path.parent / weather.source).resolve())}
-        )
+    overrides |= scenario.model.overrides
+    source = scenario.weather.source
+    named = source.lower() in NAMED_WEATHER
+    source = source.lower() if named else str((path.parent / source).resolve())
     return scenario.model_copy(
         update={
-            "weather": weather,
+            "weather": scenario.weather.model_copy(update={"source": source}),
             "model": ModelFiles(overrides=overrides),
             "observation_ranges": _soil_ranges(Parameters(overrides)) | scenario.observation_ranges,
         }

@@ -1,13 +1,29 @@
 """What the training loop learns on: a crop, or any Gymnasium task with continuous actions."""
 
+import math
 from collections.abc import Callable
 from typing import Protocol
 
 from torch import Tensor
 
+from cropsteer.errors import UserError
 from cropsteer_trainer.algorithms.actor_critic import Sizes
 from cropsteer_trainer.networks import Actor
 from cropsteer_trainer.replay import Rollout
+
+
+class DivergedError(UserError):
+    def __init__(self) -> None:
+        super().__init__(
+            "training diverged: its numbers are no longer finite. Nothing was published. "
+            "Lower --actor-lr, --critic-lr or --reward-scale."
+        )
+
+
+def finite(values: Tensor) -> Tensor:
+    if not math.isfinite(values.detach().sum()):
+        raise DivergedError
+    return values
 
 
 class Problem(Protocol):

@@ -15,7 +15,9 @@ from cropsteer_simulator.task import Task
 from cropsteer_trainer.algorithms.actor_critic import Sizes
 from cropsteer_trainer.crop_policy import Features
 from cropsteer_trainer.networks import Actor
+from cropsteer_trainer.problems import finite
 from cropsteer_trainer.replay import Rollout
+from cropsteer_trainer.settings import Settings
 
 # What the critics see and the actor does not: name in the engine, and a typical size.
 _HIDDEN = {
@@ -28,18 +30,19 @@ _HIDDEN = {
 }
 _TYPICAL_SEASON = 200  # days
 _SCORED_SEASONS = 32
+_DOLLARS_A_REWARD = 100
 
 
 class CropProblem:
-    def __init__(self, task: Task, parallel: int) -> None:
+    def __init__(self, task: Task, settings: Settings) -> None:
         self.task, self.levers = task, Levers(task)
-        self.features = Features(self.levers)
+        self.features = Features(self.levers, settings.stages)
         self._typical = torch.tensor(np.concatenate(list(_HIDDEN.values())), dtype=torch.float32)
         state_size = self.features.size + len(self._typical) + 2
         self.sizes = Sizes(self.features.size, state_size, len(self.levers))
         years = task.train_years
-        self._parallel = parallel
-        self._seasons = Seasons(task, sorted(np.resize(years, parallel)))
+        self._parallel = settings.parallel
+        self._seasons = Seasons(task, sorted(np.resize(years, self._parallel)))
         self._scored = Seasons(task, np.repeat(years, -(-_SCORED_SEASONS // len(years))).tolist())
 
     def play_round(self, choose: Callable[[Tensor], Tensor]) -> Rollout:
@@ -69,7 +72,7 @@ class CropProblem:
             ],
             dim=2,
         )
-        rewards = torch.tensor(np.diff(worth, axis=0), dtype=torch.float32)
+        rewards = torch.tensor(np.diff(worth, axis=0) / _DOLLARS_A_REWARD, dtype=torch.float32)
         ends, played = days_left[1:] == 0, days_left[1:] >= 0
         return Rollout(states[:-1], torch.stack(actions), rewards, states[1:], ends, ends, played)
 
@@ -79,7 +82,7 @@ class CropProblem:
 
         def act(seasons: Seasons) -> Float32:
             chosen = actor(self.see(seasons), torch.randn(shape, generator=random))
-            return self.carry_out(chosen.nan_to_num(), seasons)
+            return self.carry_out(chosen, seasons)
 
         return float(play(self._scored, act).mean())
 
@@ -88,8 +91,8 @@ class CropProblem:
         return self.features(torch.from_numpy(seasons.observations), applied)
 
     def carry_out(self, chosen: Tensor, seasons: Seasons) -> Float32:
-        applied = seasons.applied.astype(np.float32)
-        actions: Float32 = self.levers.actions(chosen.numpy(), seasons.observations, applied)
+        levers, applied = finite(chosen).numpy(), seasons.applied.astype(np.float32)
+        actions: Float32 = self.levers.actions(levers, seasons.observations, applied)
         return actions
 
     def _worth(self, seasons: Seasons) -> Float64:
