@@ -1,0 +1,3 @@
+{{- if .Values.training.enabled }}
+{{ include "cropsteer.trainerJob" (list . "training" (list "cropsteer" "train")) }}
+{{- end }}
