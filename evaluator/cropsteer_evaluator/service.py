@@ -56,10 +56,11 @@ class Service:
     retry_failed: bool = False
 
     def run_round(self) -> Round:
-        done, backlog, names = Round(), [], self.registry.names()
-        for name in names:
+        done, backlog, readable = Round(), [], []
+        for name in self.registry.names():
             with done.guarding(name, None):
                 backlog += [(name, *work) for work in self._backlog(name)]
+                readable.append(name)
         self.retry_failed = False
         if backlog:
             with start_evaluator(self.settings) as evaluator:
@@ -68,7 +69,7 @@ class Service:
                         if not scored:
                             self._score(evaluator, name, version, done)
                         self._judge(evaluator, name, version, done)
-        done.standings = self._standings(names, done)
+        done.standings = self._standings(readable, done) or self._builtin_standings
         return done
 
     def _backlog(self, name: str) -> list[tuple[int, bool]]:
@@ -126,9 +127,7 @@ class Service:
                 if versions := standings(self.registry, name, REPORTED_VERSIONS):
                     policies.append(versions)
         policies.sort(key=_importance, reverse=True)
-        return [one for versions in policies[:REPORTED_POLICIES] for one in versions] or list(
-            self._builtin_standings
-        )
+        return [one for versions in policies[:REPORTED_POLICIES] for one in versions]
 
     @cached_property
     def _builtin_standings(self) -> list[Standing]:

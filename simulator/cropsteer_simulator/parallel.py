@@ -42,11 +42,11 @@ def executor(workers: int | None = None, scheduler: str | None = None) -> Iterat
     from distributed import Client
 
     try:
-        client = Client(scheduler, timeout=10, set_as_default=False)
+        client = Client(scheduler, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise UserError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
     with client:
-        yield client.get_executor(pure=False)
+        yield client.get_executor(pure=False)  # type: ignore[no-untyped-call]
 
 
 def capacity(pool: Executor) -> int:

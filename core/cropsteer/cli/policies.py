@@ -118,7 +118,11 @@ def promote(
     store, parsed = Registry(registry), _stored(reference)
     if parsed == Reference(parsed.name) and store.aliases(parsed.name).champion:
         raise UserError(f"say which version, as in {parsed.name}@{store.versions(parsed.name)[-1]}")
-    aliases = store.promote(parsed.name, store.version_of(parsed), canary, reason)
+    from cropsteer.policy.runtime import Policy
+
+    version = store.version_of(parsed)
+    Policy(store.fetch(parsed.name, version).graph)  # No server could load what this refuses.
+    aliases = store.promote(parsed.name, version, canary, reason)
     _print_aliases(parsed.name, aliases, json)
 
 

@@ -1,34 +1,16 @@
 """All that a registry stores as JSON. Each record carries its format version."""
 
-import json
 from datetime import UTC, datetime
-from typing import Literal, Self
+from typing import Literal
 
 from pydantic import Field, JsonValue
 
-from cropsteer.errors import UserError
-from cropsteer.validation import StrictModel
-
-FORMAT_VERSION = 1
+from cropsteer.validation import StrictModel, Versioned
 
 
-class Record(StrictModel):
-    format_version: int = FORMAT_VERSION
+class Record(Versioned):
+    format_version: int = 1
     time: datetime = Field(default_factory=lambda: datetime.now(UTC))
-
-    @classmethod
-    def from_json(cls, text: bytes, origin: str) -> Self:
-        try:
-            data = json.loads(text)
-        except ValueError as error:
-            raise UserError(f"{origin} is not JSON: {error}") from None
-        found = data.get("format_version") if isinstance(data, dict) else None
-        if isinstance(found, int) and found > FORMAT_VERSION:
-            raise UserError(
-                f"{origin} has format version {found}, and this cropsteer reads up to "
-                f"{FORMAT_VERSION}. Upgrade cropsteer."
-            )
-        return cls.parse(data, origin)
 
     def to_json(self) -> bytes:
         return self.model_dump_json().encode() + b"\n"

@@ -1,0 +1,1 @@
+from tests.registry.stores import location, s3  # noqa: F401
