@@ -127,10 +127,13 @@ training:
     limits: {memory: 4Gi}
 
 # A Job that searches for training settings on a Dask cluster, whose workers run the trainer image.
+# Its log ends with the best settings.
 sweep:
   enabled: false
   # Such as tcp://dask-scheduler.dask:8786.
   scheduler: ""
+  # Lists alone make a grid. A range, such as actor_lr=1e-4:1e-2:log, makes the search Bayesian.
+  space: ["n_step=4,8,16"]
   algorithm: sac
   scenario: chamber
   filesConfigMap: ""

@@ -19,6 +19,7 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 @contextmanager
 def supervised(run: Run, folder: Path, save: Callable[[], None]) -> Iterator[Observer]:
     received: list[int] = []
+    handlers = [signal.signal(one, lambda got, _: received.append(got)) for one in _STOP_SIGNALS]
     logged, saved = len(run.curve), time.monotonic()
     # Scores that a killed run logged after its last checkpoint are about to come again.
     writer = SummaryWriter(str(folder), purge_step=run.steps + 1 if run.steps else None)
@@ -45,7 +46,6 @@ def supervised(run: Run, folder: Path, save: Callable[[], None]) -> Iterator[Obs
             note(f"Stopped, and saved in {folder}. Add --resume to carry on.")
             raise SystemExit(128 + received[0])
 
-    handlers = [signal.signal(one, lambda got, _: received.append(got)) for one in _STOP_SIGNALS]
     try:
         with closing(writer), progress_bar() as progress:
             bar = progress.add_task("Starting", total=1)

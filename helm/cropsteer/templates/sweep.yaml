@@ -1,4 +1,5 @@
 {{- if .Values.sweep.enabled }}
 {{- $scheduler := required "sweep.scheduler needs the address of a Dask scheduler" .Values.sweep.scheduler }}
-{{ include "cropsteer.trainerJob" (list . "sweep" (list "cropsteer" "sweep" "--scheduler" $scheduler)) }}
+{{- $command := concat (list "cropsteer" "sweep") .Values.sweep.space (list "--scheduler" $scheduler) }}
+{{ include "cropsteer.trainerJob" (list . "sweep" $command) }}
 {{- end }}

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 class Catalogue:
     def __init__(self, registry: Registry | None, default: str = "") -> None:
-        self.follower = registry and Follower(registry)
+        self.follower = Follower(registry) if registry else None
         self._default = default
         self.builtin: dict[str, Route] = {}
         for name in builtin_names():

@@ -105,5 +105,6 @@ class Follower:
         # A server that starts now has no last good version, so it takes the one before.
         champion = champion or next(filter(None, map(intact, aliases.former_champions)), None)
         canary = intact(aliases.canary) if aliases.canary else None
-        route = champion and Route(champion, canary, aliases.canary_share if canary else 0.0)
+        share = aliases.canary_share if canary else 0.0
+        route = Route(champion, canary, share) if champion else None
         return Followed(before.versions, route, "; ".join(faults))

@@ -47,13 +47,11 @@ def read_fleet(request: api.ActBatchRequest) -> Fields:
 
 
 def write_field(version: Version, advice: Advice, row: int) -> api.ActResponse:
-    actions = zip(_ACTIONS, advice.physical[row].tolist(), strict=True)
+    actions: Any = dict(zip(_ACTIONS, advice.physical[row].tolist(), strict=True))
+    for name in version.uncontrolled:
+        del actions[name.lower()]
     reply = api.ActResponse(
-        scaled_actions=advice.scaled[row].tolist(),
-        actions=dict(
-            compress(actions, version.limits.controlled) if version.uncontrolled else actions
-        ),
-        policy=write_version(version),
+        scaled_actions=advice.scaled[row].tolist(), actions=actions, policy=write_version(version)
     )
     if advice.clipped is not None:
         reply.clipped.extend(compress(OBSERVATIONS.names, advice.clipped[row].tolist()))

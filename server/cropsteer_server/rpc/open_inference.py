@@ -126,7 +126,7 @@ class OpenInference:
         for name in wanted:
             _write_output(reply, name, _OUTPUTS[name].values(version, advice), raw)
         if advice.clipped is not None:
-            names = compress(OBSERVATIONS.names, advice.clipped.any(axis=0).tolist())
+            names = compress(OBSERVATIONS.names, advice.clipped.sum(axis=0).tolist())
             reply.parameters["clipped"].string_param = ",".join(names)
         return reply
 

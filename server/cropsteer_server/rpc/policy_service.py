@@ -1,5 +1,6 @@
 """cropsteer.v1.PolicyService."""
 
+from cropsteer.registry import Evaluation
 from cropsteer.scenario import Scenario
 from cropsteer.v1 import policy_service_pb2 as api
 from cropsteer.v1.packing import SERVICE
@@ -51,7 +52,7 @@ class PolicyService:
         self, request: api.DescribePolicyRequest, context: Context
     ) -> api.DescribePolicyResponse:
         version = (await context.route(request.policy)).main
-        manifest, score = version.manifest, version.evaluation
+        manifest = version.manifest
         return api.DescribePolicyResponse(
             policy=messages.write_version(version),
             scenario=manifest.scenario.name,
@@ -61,15 +62,18 @@ class PolicyService:
             observations=[api.Variable(**it._asdict()) for it in version.observations],
             actions=[_action(action, manifest.scenario) for action in ACTIONS],
             needs_applied=version.needs_totals,
-            evaluation=score
-            and api.Evaluation(
-                episodes=score.episodes,
-                mean_profit=score.mean_profit,
-                max_profit=score.max_profit,
-                deterministic_profit=score.deterministic.mean_profit,
-                time=score.time.isoformat(),
-            ),
+            evaluation=_evaluation(version.evaluation) if version.evaluation else None,
         )
+
+
+def _evaluation(score: Evaluation) -> api.Evaluation:
+    return api.Evaluation(
+        episodes=score.episodes,
+        mean_profit=score.mean_profit,
+        max_profit=score.max_profit,
+        deterministic_profit=score.deterministic.mean_profit,
+        time=score.time.isoformat(),
+    )
 
 
 def _action(action: Variable, scenario: Scenario) -> api.Variable:
