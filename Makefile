@@ -15,7 +15,7 @@ lint: .venv/dev.installed ## Check style, types and the direction of imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/dev.installed ## Measure the figures of docs/benchmarks.md
+bench: .venv/bench.installed ## Measure the figures of docs/benchmarks.md
 	$(BIN)/python -m benchmarks
 
 .venv/pyvenv.cfg:

@@ -3,13 +3,13 @@
 import tempfile
 import timeit
 
-from benchmarks.evaluate import timed
+from benchmarks.measuring import print_table, run
 from cropsteer.policy.builtin import load_builtin
 from cropsteer.registry import Registry
 
 
 def new(registry: Registry, repeats: int = 1) -> float:
-    return timed(["--new", "--promote", "--registry", registry.location], 1, repeats)[0]
+    return run(["evaluate", "--new", "--promote", "--registry", registry.location], 1, repeats)[0]
 
 
 def poll(registry: Registry) -> float:
@@ -20,15 +20,19 @@ def poll(registry: Registry) -> float:
     return min(timeit.repeat(once, number=1, repeat=50))
 
 
-def main(folder: str) -> None:
-    bundle = load_builtin("chamber")
-    timed(["builtin:chamber"], 1)  # Fills the caches.
-    print("| Job, on one core | Versions | Time | Against the first |\n|---|---|---|---|")
+def growth(job: str, seconds: dict[int, float]):
+    for count, value in seconds.items():
+        yield [
+            job,
+            f"{count:,}",
+            f"{value * 1000:,.2f} ms",
+            f"{value / seconds[min(seconds)]:.2f}x",
+        ]
 
-    def show(job: str, seconds: dict[int, float]) -> None:
-        for count, value in seconds.items():
-            ratio = value / seconds[min(seconds)]
-            print(f"| {job} | {count:,} | {value * 1000:,.2f} ms | {ratio:.2f}x |", flush=True)
+
+def rows(folder: str):
+    bundle = load_builtin("chamber")
+    run(["evaluate", "builtin:chamber"])  # Fills the caches.
 
     def published(count: int) -> Registry:
         registry = Registry(f"{folder}/{count}")
@@ -37,7 +41,9 @@ def main(folder: str) -> None:
         return registry
 
     fresh = {count: published(count) for count in (1, 50)}
-    show("Score and judge new versions", {count: new(one) for count, one in fresh.items()})
+    yield from growth(
+        "Score and judge new versions", {count: new(one) for count, one in fresh.items()}
+    )
 
     result, decision = fresh[1].evaluation("wheat", 1), fresh[1].decisions("wheat").get(1)
     settled = {count: published(count) for count in (10, 1000)}
@@ -47,10 +53,12 @@ def main(folder: str) -> None:
             registry.decisions("wheat").add(version, decision)
             if version % 10 == 0:
                 registry.promote("wheat", version)
-    show("A run with nothing new", {count: new(one, 5) for count, one in settled.items()})
-    show("A server's poll", {count: poll(one) for count, one in settled.items()})
+    yield from growth(
+        "A run with nothing new", {count: new(one, 5) for count, one in settled.items()}
+    )
+    yield from growth("A server's poll", {count: poll(one) for count, one in settled.items()})
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(scratch)
+        print_table(["Job, on one core", "Versions", "Time", "Against the first"], rows(scratch))

@@ -52,7 +52,7 @@ def main(steps="2000000"):
     print(f"{policy} steered the {year} season on real PCSE over gRPC. Profit: {profit:,.2f} $/ha")
     print(f"""
 Next, after `source .venv/bin/activate`:
-  cropsteer report {policy} builtin:chamber    an HTML page that compares it with the built-in policy
+  cropsteer report {policy} builtin:chamber    compare it with the built-in policy, as HTML
   cropsteer promote {policy}                   make it the version that farms get
   cropsteer serve --registry registry        serve it
   cropsteer train --scenario field           learn for an open field: see docs/fields.md""")

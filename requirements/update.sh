@@ -15,6 +15,7 @@ pin() {
 }
 
 echo 'torch==2.13.0' | pin dev --extra dev --constraints - "$@"
+pin bench --extra bench --constraints requirements/dev.txt
 pin trainer --extra trainer --constraints requirements/dev.txt
 pin evaluator --extra evaluator --constraints requirements/dev.txt
 pin server --constraints requirements/dev.txt

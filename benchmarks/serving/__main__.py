@@ -1,27 +1,26 @@
 """Each server runs on one core and its load on another. Needs Linux and h2load.
 
 The servers take turns in short rounds, and each figure is the median of its rounds.
+With --full, cropsteer then takes a million calls while its memory is watched.
 """
 
 import os
+import sys
 import tempfile
-import time
 from collections import defaultdict
-from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 from tritonclient.grpc import InferenceServerClient, InferInput
 
+from benchmarks.measuring import print_table, rates, repeat
 from benchmarks.serving import load, servers
 from benchmarks.serving.actor import actor_graph
 from cropsteer.client import Client
 from cropsteer.policy.runtime import Policy
 
-ROUNDS, ROUND_SECONDS = 5, 0.4
 # heading: (fields a call, calls in flight)
 LOADS = {
     "Calls/s, one at a time": (1, 1),
@@ -30,9 +29,6 @@ LOADS = {
     "Fields/s, batches of 10,000": (10_000, 4),
 }
 PYTHON_LOADS = {"Calls/s, one at a time": 1, "Fields/s, batches of 1,000": 1000}
-
-#: Makes this many calls, and gives the calls a second.
-Run = Callable[[int], float]
 
 
 def main() -> None:
@@ -45,11 +41,23 @@ def main() -> None:
             running[name] = stack.enter_context(getattr(servers, name.lower())(folder, graph))
         compare_servers(running, Policy(graph))
         compare_clients(running)
-        rows = {
-            name: [f"{server.seconds_to_ready:.1f}", f"{load.megabytes(server):.0f}"]
-            for name, server in running.items()
-        }
-        print_table("Server", ["Ready after, s", "Resident after these runs, MB"], rows)
+        print_table(
+            ["Server", "Ready after", "Resident after these runs"],
+            (
+                [name, f"{server.seconds_to_ready:.1f} s", f"{load.megabytes(server):.0f} MB"]
+                for name, server in running.items()
+            ),
+        )
+        if "--full" in sys.argv:
+            print_table(["Further calls", "Resident"], a_million_calls(running["cropsteer"]))
+
+
+def a_million_calls(server: servers.Server):
+    request = load.own_api(load.observations(1))
+    for calls in range(0, 1_000_001, 250_000):
+        if calls:
+            load.calls_a_second(server, request, 64, 250_000)
+        yield [f"{calls:,}", f"{load.megabytes(server):.1f} MB"]
 
 
 def compare_servers(running: dict[str, servers.Server], policy: Policy) -> None:
@@ -68,7 +76,7 @@ def compare_servers(running: dict[str, servers.Server], policy: Policy) -> None:
             expected = policy.act(scaled.clip(-1, 1) if name.startswith("cropsteer") else scaled)
             np.testing.assert_allclose(load.actions(server, request), expected, atol=1e-6)
             runs[name] = partial(load.calls_a_second, server, request, in_flight)
-        columns[heading] = {name: count * rate for name, rate in rates(runs, in_flight).items()}
+        columns[heading] = {name: count * rate for name, rate in rates(runs, 4 * in_flight).items()}
     print_rates("Called by h2load", columns)
 
 
@@ -85,7 +93,7 @@ def compare_clients(running: dict[str, servers.Server]) -> None:
                 client = stack.enter_context(InferenceServerClient(server.address))
                 label = "cropsteer, tritonclient" if name == "cropsteer" else name
                 calls[label] = partial(infer, client, scaled)
-            found = rates({name: partial(repeat, call) for name, call in calls.items()}, 1)
+            found = rates({name: partial(repeat, call) for name, call in calls.items()}, 4)
         columns[heading] = {name: count * rate for name, rate in found.items()}
     print_rates("Called from Python", columns)
 
@@ -95,23 +103,6 @@ def infer(client: InferenceServerClient, scaled: np.ndarray) -> np.ndarray:
     return client.infer(servers.MODEL, [tensor]).as_numpy("action")
 
 
-def repeat(call: Callable[[], object], calls: int) -> float:
-    start = time.perf_counter()
-    for _ in range(calls):
-        call()
-    return calls / (time.perf_counter() - start)
-
-
-def rates(runs: dict[str, Run], in_flight: int) -> dict[str, float]:
-    """The first, short round warms a server up and sizes the next."""
-    found, calls = defaultdict(list), dict.fromkeys(runs, 4 * in_flight)
-    for _ in range(1 + ROUNDS):
-        for name, run in runs.items():
-            found[name].append(rate := run(calls[name]))
-            calls[name] = max(int(rate * ROUND_SECONDS), 4 * in_flight)
-    return {name: median(rounds[1:]) for name, rounds in found.items()}
-
-
 def print_rates(title: str, columns: dict[str, dict[str, float]]) -> None:
     rows = defaultdict(list)
     for column in columns.values():
@@ -119,13 +110,7 @@ def print_rates(title: str, columns: dict[str, dict[str, float]]) -> None:
             ratios = (f"{rate / column[peer]:.2f}x {peer}" for peer in ("MLServer", "Triton"))
             ours = f" ({', '.join(ratios)})" if name.startswith("cropsteer") else ""
             rows[name].append(f"{rate:,.0f}{ours}")
-    print_table(title, list(columns), rows)
-
-
-def print_table(title: str, headings: list[str], rows: dict[str, list[str]]) -> None:
-    lines = [[title, *headings], ["---"] * (1 + len(headings))]
-    lines += [[name, *cells] for name, cells in rows.items()]
-    print("\n".join(f"| {' | '.join(line)} |" for line in lines), end="\n\n", flush=True)
+    print_table([title, *columns], ([name, *cells] for name, cells in rows.items()))
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ def test_default_values_serve_at_once_and_report_scores(node):
     assert "builtin:chamber" in node.run(find(documents, "Pod", "test"))
     with Client(node.local("farm:50051")) as stranger, pytest.raises(CallError) as refusal:
         stranger.act(OBSERVATIONS.low, policy="builtin:chamber")
-    assert refusal.value.code.name == "UNAUTHENTICATED"
+    assert refusal.value.code == "UNAUTHENTICATED"
 
     node.run(pod_of(find(documents, "CronJob")))
     assert {("mean", "builtin:chamber"), ("max", "builtin:chamber")} <= profits(node)

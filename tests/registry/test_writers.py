@@ -25,7 +25,8 @@ print("ready", flush=True)
 sys.stdin.read()
 for seed in range(1000 * writer, 1000 * writer + count):
     graph = random.Random(seed).randbytes(size)
-    version = registry.publish("wheat", Bundle.create(graph, scenario=scenario, algorithm="sac", seed=seed))
+    bundle = Bundle.create(graph, scenario=scenario, algorithm="sac", seed=seed)
+    version = registry.publish("wheat", bundle)
     registry.promote("wheat", version)
     print(f"{{version}} {{seed}}\\n", end="", flush=True)
 """

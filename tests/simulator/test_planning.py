@@ -19,7 +19,9 @@ def set_points(task, seed, rows=200):
     chosen = random.uniform(-1.5, 1.5, (rows, len(levers))).clip(-1, 1)
     seen, applied = random.uniform(-1, 1, (rows, 11)), random.uniform(0, 30, (rows, 4))
     physical = ACTIONS.unscale(levers.actions(chosen, seen, applied))
-    return dict(zip(ACTIONS.names, physical.T, strict=True)), task.scenario.observations.unscale(seen)
+    return dict(zip(ACTIONS.names, physical.T, strict=True)), task.scenario.observations.unscale(
+        seen
+    )
 
 
 def test_a_chamber_gets_plain_values_and_no_idle_rain():

@@ -106,6 +106,8 @@ def test_a_checkpoint_runs_no_code(tmp_path):
 
 def test_the_demo_ends_with_a_profit_from_real_pcse(tmp_path):
     command = [sys.executable, ROOT / "examples/demo.py", "400000"]
-    printed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+    printed = subprocess.run(
+        command, cwd=tmp_path, capture_output=True, text=True, check=True
+    ).stdout
     assert "1,000 episodes" in printed
     assert float(printed.split("Profit: ")[1].split()[0].replace(",", "")) > 1000

@@ -7,7 +7,7 @@ from torch import Tensor
 
 
 class Rollout(NamedTuple):
-    """A round of play: [steps, copies, ...]. A state starts with the features that the actor sees."""
+    """A round of play: [steps, copies, ...]. A state starts with what the actor sees."""
 
     states: Tensor
     actions: Tensor

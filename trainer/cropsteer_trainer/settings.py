@@ -11,7 +11,7 @@ Algorithm = Literal["sac", "td3", "ddpg"]
 
 
 class Settings(StrictModel):
-    """The defaults here suit a crop. `defaults` lists where an algorithm or another task differs."""
+    """These defaults suit a crop. `defaults` lists where an algorithm or another task differs."""
 
     steps: int = Field(6_000_000, ge=1)
     """The budget, in steps of the simulator (days of one season)."""

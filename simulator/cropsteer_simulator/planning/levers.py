@@ -31,7 +31,7 @@ class Levers:
     """Where each pass is free, a lever is the day's dose, on a cubic scale that favours low ones.
 
     Where passes cost money or doses have a smallest size, a lever is instead the total that a
-    nutrient should have reached. The shortfalls are spread together once they fill enough of a load.
+    nutrient should have reached. The shortfalls are spread together once they make up a load.
     """
 
     def __init__(self, task: Task, as_array: Callable[[Any], Array] = np.asarray) -> None:

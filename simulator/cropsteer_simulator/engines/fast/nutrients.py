@@ -31,7 +31,7 @@ def emerge(s: Record, today: Record, c: Record) -> None:
 
 @compiled
 def assess_shortage(s: Record, today: Record, c: Record) -> None:
-    """The index says where leaves and stems stand between their residue and their critical level."""
+    """The index places leaves and stems between their residue and their critical level."""
     for i in range(BLOCK):
         s.scarcest_nutrient[i] = 1.0
     for n in range(NUTRIENTS):
