@@ -13,7 +13,7 @@ Algorithm = Literal["sac", "td3", "ddpg"]
 class Settings(StrictModel):
     """These defaults suit a crop. `defaults` lists where an algorithm or another task differs."""
 
-    steps: int = Field(6_000_000, ge=1)
+    steps: int = Field(3_000_000, ge=1)
     """The budget, in steps of the simulator (days of one season)."""
     parallel: int = Field(64, ge=1, le=4096)
     """Seasons, or copies of a Gymnasium task, played at once."""
@@ -21,12 +21,12 @@ class Settings(StrictModel):
     """Updates after each round of play. A round is a whole season, or 64 steps of another task."""
     warmup_steps: int = Field(0, ge=0)
     """Steps of uniformly random actions before learning starts."""
-    replay_size: int = Field(250_000, ge=1000, le=5_000_000)
+    replay_size: int = Field(60_000, ge=1000, le=5_000_000)
     """Transitions kept for replay."""
     batch_size: int = Field(256, ge=1, le=8192)
     """Transitions in an update."""
 
-    stages: int = Field(41, ge=2, le=1001)
+    stages: int = Field(21, ge=2, le=1001)
     """How many growth stages a crop's actor tells apart in its input."""
     layer1_size: int = Field(64, ge=1, le=2048)
     """Units in the first hidden layer."""
@@ -37,7 +37,7 @@ class Settings(StrictModel):
 
     actor_lr: Annotated[float, Parameter(alias="--alpha")] = Field(3e-4, gt=0)
     """The actor's learning rate."""
-    critic_lr: Annotated[float, Parameter(alias="--beta")] = Field(1e-3, gt=0)
+    critic_lr: Annotated[float, Parameter(alias="--beta")] = Field(1e-2, gt=0)
     """The critics' learning rate."""
     lr_schedule: Literal["constant", "linear", "cosine"] = "cosine"
     """How both learning rates fall to nothing over the budget."""
@@ -45,9 +45,9 @@ class Settings(StrictModel):
     """Clip each gradient to this norm; 0 does not clip."""
     gamma: float = Field(1.0, gt=0, le=1)
     """The discount."""
-    n_step: int = Field(8, ge=1, le=366)
+    n_step: int = Field(4, ge=1, le=366)
     """Steps of real reward in each return, before the critics' estimate."""
-    tau: float = Field(0.02, gt=0, le=1)
+    tau: float = Field(0.05, gt=0, le=1)
     """How far the target networks move toward the learning ones in an update."""
     reward_scale: float = Field(1.0, gt=0)
     """Rewards are multiplied by this. A crop's are in hundreds of dollars."""
@@ -58,17 +58,17 @@ class Settings(StrictModel):
 
     noise: Literal["gaussian", "ou"] = "ou"
     """Exploration noise: independent at each step, or Ornstein-Uhlenbeck."""
-    noise_reversion: float = Field(0.15, gt=0, le=1)
+    noise_reversion: float = Field(0.05, gt=0, le=1)
     """The share of Ornstein-Uhlenbeck noise that fades in a step."""
-    noise_std: float = Field(0.3, gt=0)
+    noise_std: float = Field(0.5, gt=0)
     """TD3 and DDPG: the size of exploration noise at the start."""
-    final_noise_std: float = Field(0.05, gt=0)
+    final_noise_std: float = Field(0.15, gt=0)
     """TD3 and DDPG: its size at the end."""
     target_noise: float = Field(0.05, ge=0)
     """TD3: noise on the target's action, clipped at 2.5 times this."""
-    entropy: float = Field(-1.0, le=0.69)
+    entropy: float = Field(0.0, le=0.69)
     """SAC: the entropy to aim for at the start, for each dimension of the action."""
-    final_entropy: float = Field(-3.0, le=0.69)
+    final_entropy: float = Field(-2.0, le=0.69)
     """SAC: the same at the end."""
     initial_temperature: float = Field(0.01, gt=0)
     """SAC: the weight of entropy at the start."""
@@ -90,8 +90,8 @@ _PASSES: dict[str, Any] = {"steps": 1_000_000, "warm_start": True, "refine": Tru
 
 _OF_ALGORITHM: dict[str, dict[str, Any]] = {
     "sac": {},
-    "td3": {"policy_delay": 2},
-    "ddpg": {"target_noise": 0.0},
+    "td3": {"policy_delay": 2, "actor_lr": 1e-3, "saturation_penalty": 1e-3},
+    "ddpg": {"target_noise": 0.0, "saturation_penalty": 1e-3},
 }
 
 # For Gymnasium's tasks, close to the papers.
@@ -104,6 +104,7 @@ _GYMNASIUM: dict[str, Any] = {
     "layer1_size": 128,
     "layer2_size": 128,
     "actor_lr": 1e-3,
+    "critic_lr": 1e-3,
     "gamma": 0.99,
     "n_step": 3,
     "tau": 0.01,
@@ -112,6 +113,7 @@ _GYMNASIUM: dict[str, Any] = {
     "noise_std": 0.2,
     "final_noise_std": 0.1,
     "target_noise": 0.2,
+    "entropy": -1.0,
     "final_entropy": -1.0,
     "initial_temperature": 0.2,
     "evaluations": 20,
