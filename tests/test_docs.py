@@ -72,7 +72,8 @@ def test_links_and_named_tests_exist(page):
     for mark, file, *_ in BLOCK.findall(text):
         assert mark != "tested by" or (ROOT / file).exists()
     for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)(?:#([^)]*))?\)", text):
-        assert (target := page.parent / file if file else page).exists()
+        target = page.parent / file if file else page
+        assert target.exists()
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]

@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable
 from threading import Thread
 
+import numpy as np
+
 from cropsteer.registry import Registry
 from cropsteer_server.advice.adviser import Adviser
 from cropsteer_server.advice.catalogue import Catalogue
@@ -36,6 +38,7 @@ def run(settings: Settings) -> None:
     # Once it has freed a block this large, glibc keeps smaller ones for reuse. Otherwise each large
     # batch gets its memory from the kernel page by page, which takes a sixth of its time.
     bytes(8 * 2**20)
+    np.seterr(invalid="ignore")  # A caller can send a signalling NaN. It is refused like any other.
     credentials = Credentials(settings)
     registry = Registry(settings.registry) if settings.registry else None
     catalogue = Catalogue(registry, settings.default_policy or "")

@@ -6,7 +6,7 @@ import secrets
 import subprocess
 from contextlib import ExitStack, contextmanager, suppress
 
-from tests.deploy.certificates import tls_secret
+from tests.certificates import tls_secret
 from tests.deploy.chart import ProgramFailed, run
 from tests.support import free_port, program, wait_until
 

@@ -9,7 +9,7 @@ from cropsteer.client import CallError, Client
 from cropsteer.registry import Registry
 from cropsteer.variables import OBSERVATIONS
 from cropsteer_simulator.scenarios import FOLDER
-from tests.deploy.certificates import tls_secret
+from tests.certificates import tls_secret
 from tests.deploy.chart import find, pod_of, render
 from tests.support import wait_until
 
@@ -26,7 +26,7 @@ def start(node, documents, component):
 
 def profits(node):
     pattern = (
-        r'cropsteer_evaluation_profit_(mean|max)\{.*job="farm-cropsteer.fields",policy="(.*?)"'
+        r'cropsteer_evaluation_profit_(mean|max)\{.*job="farm-cropsteer.fields".*policy="(.*?)"'
     )
     return set(re.findall(pattern, node.get(9091, "/metrics")))
 

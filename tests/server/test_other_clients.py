@@ -25,7 +25,7 @@ def test_grpcurl_needs_no_proto_file(server):
     listed = run(program("grpcurl"), "-plaintext", server.address, "list").split()
     assert {"cropsteer.v1.PolicyService", "inference.GRPCInferenceService"} < set(listed)
     reply = call("cropsteer.v1.PolicyService/Act", {"observation": FIELD})
-    assert reply["scaledActions"] == pytest.approx(expected(VECTOR), abs=1e-6)
+    assert reply["scaled_actions"] == pytest.approx(expected(VECTOR), abs=1e-6)
     assert reply["actions"]["N"] == pytest.approx(50 * (expected(VECTOR)[10] + 1), abs=1e-4)
     health = call("grpc.health.v1.Health/Check", {"service": "cropsteer.v1.PolicyService"})
     assert health == {"status": "SERVING"}

@@ -12,7 +12,7 @@ from cropsteer.client import CallError, Client, Tls
 from cropsteer.errors import UserError
 from cropsteer.v1 import policy_service_pb2 as api
 from cropsteer_server.settings import Settings
-from tests.server.certificates import self_signed
+from tests.certificates import self_signed
 from tests.server.harness import FIELD, OBSERVATION, TOKEN, VECTOR, infer, refused, scale, serving
 from tests.support import cropsteer, wait_until
 

@@ -9,7 +9,7 @@ from cropsteer_server.advice.bounds import POSSIBLE_OBSERVATIONS, Bounds
 from cropsteer_simulator.seasons import Seasons, play
 from cropsteer_simulator.task import load_task, task_of
 from tests.server.harness import promote, serving
-from tests.support import cropsteer_json, wait_until
+from tests.support import cropsteer, cropsteer_json, wait_until
 
 
 @pytest.mark.parametrize("scenario", ["chamber", "field"])
@@ -18,7 +18,8 @@ def test_a_season_of_pcse_over_grpc_earns_what_the_evaluator_reports(registry, s
     promote(registry, "farm", bundle)
     with serving("--registry", registry.location) as server:
         options = ["--registry", registry.location, "--episodes", 12, "--no-baselines"]
-        report = cropsteer_json("evaluate", "farm", *options)
+        cropsteer("evaluate", "--new", *options)
+        report = cropsteer_json("show", "farm", "--registry", registry.location)["evaluation"]
 
         def ask(seasons):
             return server.client.act(seasons.state[0], applied=seasons.applied[0]).scaled[None]

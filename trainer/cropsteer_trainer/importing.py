@@ -44,7 +44,7 @@ class StudyActor(nn.Module):
 
     def forward(self, observation: Tensor, noise: Tensor) -> Tensor:
         hidden = self.fc2(self.fc1(observation).relu()).relu()
-        return torch.tanh(self.mu(hidden) + self.sigma(hidden).clamp(1e-6, 1) * noise)
+        return torch.tanh(self.mu(hidden) + self.sigma(hidden).clamp(1e-6, 1.0) * noise)
 
 
 def _read_study_actor(path: Path) -> StudyActor:

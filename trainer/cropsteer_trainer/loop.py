@@ -1,6 +1,8 @@
 """The one training loop: play a round, learn from replay, and keep the best actor."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 from typing import Any
 
@@ -18,13 +20,21 @@ from cropsteer_trainer.settings import Algorithm, Settings
 _AGENTS = {"sac": Sac, "td3": Td3, "ddpg": Ddpg}
 
 
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Adam's moments decay into them, and some processors are very slow there."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
 class Run:
     def __init__(
         self, problem: Problem, algorithm: Algorithm, settings: Settings, seed: int
     ) -> None:
-        # Small networks gain nothing from threads, and lose time to denormal numbers.
-        torch.set_num_threads(1)
-        torch.set_flush_denormal(True)
+        torch.set_num_threads(1)  # Small networks gain nothing from threads.
         torch.manual_seed(seed)
         self.problem, self.algorithm, self.settings, self.seed = problem, algorithm, settings, seed
         sizes = problem.sizes
@@ -53,8 +63,9 @@ class Run:
         self._replay.add(n_step_transitions(rollout, settings.n_step, settings.gamma))
         self.steps += int(rollout.played.sum())
         if self.steps >= min(settings.warmup_steps, settings.steps):
-            for _ in range(settings.updates_per_round):
-                loss = self.agent.update(self._replay.sample(settings.batch_size))
+            with _without_denormals():
+                for _ in range(settings.updates_per_round):
+                    loss = self.agent.update(self._replay.sample(settings.batch_size))
             self.critic_loss = float(finite(loss))
         period = settings.steps / settings.evaluations
         if self.steps // period > before // period or self.steps >= settings.steps:

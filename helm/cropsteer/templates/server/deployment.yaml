@@ -3,13 +3,20 @@
 terminationGracePeriodSeconds: 35
 {{- if not (include "cropsteer.oneNode" .) }}
 topologySpreadConstraints:
-  {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
-  - topologyKey: {{ . }}
+  - topologyKey: topology.kubernetes.io/zone
     maxSkew: 1
     whenUnsatisfiable: ScheduleAnyway
     labelSelector:
-      matchLabels: {{- include "cropsteer.selector" (list $ "server") | nindent 8 }}
-  {{- end }}
+      matchLabels: {{- include "cropsteer.selector" (list . "server") | nindent 8 }}
+# Not a second constraint: the scheduler would ignore both on nodes that have no zone.
+affinity:
+  podAntiAffinity:
+    preferredDuringSchedulingIgnoredDuringExecution:
+      - weight: 100
+        podAffinityTerm:
+          topologyKey: kubernetes.io/hostname
+          labelSelector:
+            matchLabels: {{- include "cropsteer.selector" (list . "server") | nindent 14 }}
 {{- end }}
 {{- end -}}
 
