@@ -16,21 +16,16 @@ from cropsteer.registry import Registry
 from cropsteer_simulator.scenarios import load_scenario
 
 COMMANDS = {
-    "chamber": "train --scenario chamber --warm-start --steps 1",
-    "field": "train --scenario field --steps 1",
-    "pcse-v0": "train --scenario pcse-v0 --warm-start --steps 1",
+    "chamber": "train --scenario chamber --refine --refine-stages 41 --refine-generations 600",
+    "field": "train --scenario field",
+    "pcse-v0": "train --scenario pcse-v0 --refine --refine-stages 301 --refine-generations 4000",
 }
 
 
 def ship(name, weather):
     with tempfile.TemporaryDirectory() as folder:
-        options = [
-            "--registry",
-            folder,
-            "--runs",
-            folder,
-            *(["--weather", weather] * bool(weather)),
-        ]
+        options = ["--registry", folder, "--runs", folder]
+        options += ["--weather", weather] if weather else []
         command = [sys.executable, "-m", "cropsteer", *shlex.split(COMMANDS[name]), *options]
         subprocess.run(command, check=True)
         trained = Registry(folder).fetch(name, 1)

@@ -61,10 +61,10 @@ def test_any_equipment_gets_set_points_that_it_can_reach(controls, seed):
 def test_evolution_finds_each_peak_and_never_loses_ground():
     peaks = np.float32([[[1, -2, 3]], [[0, 0, 0]]])
 
-    def closeness(candidates):
+    def closeness(candidates, _blur):
         return -np.square(candidates - peaks[:, None]).sum(axis=(2, 3))
 
-    found = evolve(closeness, np.zeros_like(peaks), 0.5, 16, 200, seed=0)
+    found = evolve(closeness, np.zeros_like(peaks), 0.5, 16, 200, seed=0, bound=4)
     np.testing.assert_allclose(found[0], peaks[0], atol=0.01)
     assert (found[1] == 0).all()
 

@@ -15,14 +15,15 @@ _GROWING = ("LAI", "TAGP", "TWLV", "TWST", "TWRT")
 
 
 class Features:
-    """The actor's input. It starts with a schedule's weights, so a schedule is a linear actor."""
+    """The actor's input: a weight for each growth stage, and then the state of the crop."""
 
     def __init__(self, levers: Levers, stages: int) -> None:
-        self.stages, self._knots = stages, torch.from_numpy(knots(stages))
+        self._knots = torch.from_numpy(knots(stages))
         self._growing = torch.tensor([name in _GROWING for name in OBSERVATIONS.names])
         self._per_total = torch.tensor(2 / levers.totals, dtype=torch.float32)
         self._takes_totals = levers.takes_totals
-        self.size = stages + len(OBSERVATIONS) + len(DOSES) * levers.takes_totals
+        self.state_size = len(OBSERVATIONS) + len(DOSES) * levers.takes_totals
+        self.size = stages + self.state_size
 
     def __call__(self, observations: Tensor, applied: Tensor | None) -> Tensor:
         observations = observations.clip(-1.0, 1.0)
@@ -36,14 +37,33 @@ class Features:
         return torch.cat(parts, dim=1)
 
 
+class Correction:
+    """What direct search adds to an actor's levers: a schedule by stage, and linear feedback."""
+
+    def __init__(self, schedule: Tensor, feedback: Tensor) -> None:
+        self.schedule, self.feedback = schedule, feedback
+        self._knots = torch.from_numpy(knots(len(schedule)))
+
+    def __call__(self, levers: Tensor, observations: Tensor, features: Tensor) -> Tensor:
+        by_stage = stage_weights(observations[:, :1].clip(-1.0, 1.0), self._knots) @ self.schedule
+        by_state = features[:, -self.feedback.shape[0] :] @ self.feedback
+        corrected: Tensor = (levers + by_stage + by_state).clip(-1.0, 1.0)
+        return corrected
+
+
 class CropPolicy(nn.Module):
-    def __init__(self, task: Task, actor: Actor, stages: int) -> None:
+    def __init__(
+        self, task: Task, actor: Actor, stages: int, correction: Correction | None
+    ) -> None:
         super().__init__()
         self.levers = Levers(task, lambda values: torch.from_numpy(np.array(values)))
         self.features = Features(self.levers, stages)
-        self.actor = actor
+        self.actor, self._correction = actor, correction
 
     def forward(self, observation: Tensor, noise: Tensor, applied: Tensor | None = None) -> Tensor:
-        chosen = self.actor(self.features(observation, applied), noise[:, : len(self.levers)])
+        features = self.features(observation, applied)
+        chosen = self.actor(features, noise[:, : len(self.levers)])
+        if self._correction:
+            chosen = self._correction(chosen, observation, features)
         actions: Tensor = self.levers.actions(chosen, observation, applied)
         return actions

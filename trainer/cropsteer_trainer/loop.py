@@ -11,6 +11,7 @@ from torch import Tensor
 
 from cropsteer_trainer.algorithms.sac import Sac
 from cropsteer_trainer.algorithms.td3 import Ddpg, Td3
+from cropsteer_trainer.crop_policy import Correction
 from cropsteer_trainer.exploration import Noise
 from cropsteer_trainer.networks import Actor
 from cropsteer_trainer.problems import Problem, finite
@@ -71,13 +72,15 @@ class Run:
         if self.steps // period > before // period or self.steps >= settings.steps:
             self.evaluate(self.agent.actor)
 
-    def evaluate(self, actor: Actor) -> None:
+    def evaluate(self, actor: Actor) -> bool:
+        """Score `actor`, and keep it and say so if it is the best yet."""
         with torch.no_grad():
             score = self.problem.score(actor)
         self.curve.append((self.steps, score))
-        if score > self.best_score:
+        if best := score > self.best_score:
             self.best_score, self.best_step = score, self.steps
             self.best_actor.load_state_dict(actor.state_dict())
+        return best
 
     def _explore(self, features: Tensor) -> Tensor:
         if self.steps < self.settings.warmup_steps:
@@ -86,10 +89,12 @@ class Run:
 
     def state_dict(self) -> dict[str, Any]:
         counts = ("steps", "best_score", "best_step", "curve", "planner_help")
+        correction = self.problem.correction
         return {
             "counts": {name: getattr(self, name) for name in counts},
             "agent": self.agent.state_dict(),
             "best_actor": self.best_actor.state_dict(),
+            "correction": correction and (correction.schedule, correction.feedback),
             # It is most of a checkpoint, and a finished run has no use for it.
             "replay": None if self.finished else self._replay.state_dict(),
             "noise": self._noise.value,
@@ -100,6 +105,7 @@ class Run:
         vars(self).update(state["counts"])
         self.agent.load_state_dict(state["agent"])
         self.best_actor.load_state_dict(state["best_actor"])
+        self.problem.correction = state["correction"] and Correction(*state["correction"])
         if state["replay"]:
             self._replay.load_state_dict(state["replay"])
         self._noise.value = state["noise"]

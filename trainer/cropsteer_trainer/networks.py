@@ -10,18 +10,15 @@ _LOG_STD_RANGE = (-9.0, 1.0)
 
 
 class Actor(nn.Module):
-    """A perceptron and, once direct search has had a hand in it, a linear map beside that."""
-
     def __init__(self, inputs: int, actions: int, settings: Settings, stochastic: bool) -> None:
         super().__init__()
-        self.inputs, self.actions, self.stochastic = inputs, actions, stochastic
+        self.actions, self.stochastic = actions, stochastic
         first, second = settings.layer1_size, settings.layer2_size
         self.first, self.first_bias = _weights(inputs, inputs, first), _weights(inputs, first)
         self.second, self.second_bias = _weights(first, first, second), _weights(first, second)
         # A new actor starts in the middle of each range.
         self.head = nn.Parameter(torch.zeros(actions * (1 + stochastic), second))
         self.head_bias = nn.Parameter(torch.zeros(len(self.head)))
-        self.shortcut: Tensor | None = None
         self._normalised = settings.layer_norm == "all"
 
     def distribution(self, features: Tensor) -> tuple[Tensor, Tensor]:
@@ -30,8 +27,6 @@ class Actor(nn.Module):
         hidden = _activate(torch.addmm(self.second_bias, hidden, self.second), self._normalised)
         outputs = functional.linear(hidden, self.head, self.head_bias)
         mean, log_std = outputs.split_with_sizes((self.actions, self.actions * self.stochastic), 1)
-        if self.shortcut is not None:
-            mean = torch.addmm(mean, features, self.shortcut)
         return mean, functional.hardtanh(log_std, *_LOG_STD_RANGE)
 
     def forward(self, features: Tensor, noise: Tensor | None = None) -> Tensor:
@@ -40,12 +35,6 @@ class Actor(nn.Module):
         if self.stochastic and noise is not None:
             mean = mean + log_std.exp() * noise
         return mean.tanh()
-
-    def get_extra_state(self) -> Tensor | None:
-        return self.shortcut
-
-    def set_extra_state(self, state: Tensor | None) -> None:
-        self.shortcut = state
 
 
 class Critics(nn.Module):

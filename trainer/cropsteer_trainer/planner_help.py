@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from copy import deepcopy
+from typing import cast
 
 import numpy as np
 import torch
@@ -9,54 +10,61 @@ import torch
 from cropsteer.variables import Float32, Float64
 from cropsteer_simulator.planning.evolution import evolve, population_for
 from cropsteer_simulator.planning.rule import tuned_rule
-from cropsteer_simulator.planning.schedules import restaged
-from cropsteer_simulator.seasons import Seasons, play
+from cropsteer_simulator.planning.schedules import Trials, restaged
+from cropsteer_simulator.seasons import Seasons
+from cropsteer_trainer.crop_policy import Correction
 from cropsteer_trainer.loop import Run
 from cropsteer_trainer.networks import Actor
 from cropsteer_trainer.problems.crop import CropProblem
 
-_STAGE_SPREAD, _FEEDBACK_SPREAD = 0.3, 0.1
-_QUIET = -5.0  # log of a standard deviation
+_STAGE_SPREAD, _FEEDBACK_SPREAD = 0.3, 0.07
+# Enough to take a lever from one end of its range past the other.
+_LARGEST_CORRECTION = 2.5
+_QUIET = -6.0  # log of a standard deviation
 
 
+@torch.no_grad()
 def warm_start(run: Run, problem: CropProblem, tick: Callable[[], None]) -> None:
-    """Make the new actor follow the tuned rule. Its perceptron still adds nothing."""
-    shortcut = torch.zeros(problem.sizes.features, problem.sizes.actions)
-    stages = problem.features.stages
-    shortcut[:stages] = torch.from_numpy(restaged(tuned_rule(problem.task, tick=tick), stages))
-    for module in run.agent.modules():
-        if isinstance(module, Actor):
-            module.shortcut = shortcut
-            module.head_bias.data[module.actions :] = _QUIET
-    run.evaluate(run.agent.actor)
+    """Put the tuned rule under the new actor, which so far adds nothing to it."""
+    rule = torch.from_numpy(tuned_rule(problem.task, tick=tick))
+    problem.correction = Correction(rule, torch.zeros(problem.features.state_size, rule.shape[1]))
+    run.evaluate(_quietened(run.agent.actor))
 
 
 @torch.no_grad()
 def refine(run: Run, problem: CropProblem, tick: Callable[[], None]) -> None:
-    """Search for a linear correction to the best actor, and keep it if it scores better."""
-    actor, years = deepcopy(run.best_actor), problem.task.train_years
-    population = population_for(years)
-    seasons = Seasons(problem.task, np.repeat(years, population).tolist())
+    """Search for a correction to the best actor, and keep it if it scores better."""
+    actor, years, before = run.best_actor, problem.task.train_years, problem.correction
+    population, stages = population_for(years), run.settings.refine_stages
+    trials = Trials(problem.task, years, population)
 
-    def mean_profits(candidates: Float32) -> Float64:
-        corrections = torch.from_numpy(candidates[0])
+    def mean_profits(candidates: Float32, blur: float) -> Float64:
+        feedback = torch.from_numpy(candidates[0, :, stages:].copy())
 
-        def act(seasons: Seasons) -> Float32:
+        def base(seasons: Seasons) -> Float32:
             features = problem.see(seasons)
-            by_candidate = features.view(len(years), population, -1).transpose(0, 1)
-            correction = (by_candidate @ corrections).transpose(0, 1).reshape(len(seasons), -1)
-            return problem.carry_out((actor.distribution(features)[0] + correction).tanh(), seasons)
+            states = features[:, -feedback.shape[1] :].reshape(len(years), population, -1)
+            by_state = (states.transpose(0, 1) @ feedback).transpose(0, 1).flatten(0, 1)
+            return cast(Float32, (actor(features) + by_state).numpy())
 
-        return np.asarray(play(seasons, act).reshape(1, len(years), population).mean(axis=1))
+        profits = trials.profits(trials.by_day(candidates[:, :, :stages]), blur, base)
+        return np.asarray(profits.mean(axis=0, keepdims=True))
 
-    start = np.zeros((1, actor.inputs, actor.actions), np.float32)
-    is_stage = np.arange(actor.inputs)[:, None] < problem.features.stages
-    spread = np.where(is_stage, _STAGE_SPREAD, _FEEDBACK_SPREAD).astype(np.float32)
-    generations = run.settings.refine_generations
-    found = torch.from_numpy(
-        evolve(mean_profits, start, spread, population, generations, run.seed, tick)
-    )
-    actor.shortcut = found[0] if actor.shortcut is None else actor.shortcut + found[0]
-    # The search played without noise, and has left no margin for any.
-    actor.head[actor.actions :], actor.head_bias[actor.actions :] = 0.0, _QUIET
-    run.evaluate(actor)
+    start = np.zeros((1, stages + problem.features.state_size, actor.actions), np.float32)
+    if before:
+        start[0, :stages] = restaged(before.schedule.numpy(), stages)
+    # With one year, the stage alone says all that there is to know.
+    spread = np.full((start.shape[1], 1), _FEEDBACK_SPREAD * (len(years) > 1), np.float32)
+    spread[:stages] = _STAGE_SPREAD
+    budget = population, run.settings.refine_generations
+    (found,) = evolve(mean_profits, start, spread, *budget, run.seed, tick, _LARGEST_CORRECTION)
+    problem.correction = Correction(torch.tensor(found[:stages]), torch.tensor(found[stages:]))
+    if not run.evaluate(_quietened(actor)):
+        problem.correction = before
+
+
+def _quietened(actor: Actor) -> Actor:
+    """Search plays without noise, and leaves no margin for any."""
+    quiet = deepcopy(actor)
+    quiet.head[actor.actions :], quiet.head_bias[actor.actions :] = 0.0, _QUIET
+    return quiet

@@ -17,7 +17,7 @@ from cropsteer_trainer.problems.gymnasium_task import GymnasiumProblem
 
 
 def bundle_of(run: Run, task: Task) -> Bundle:
-    policy = CropPolicy(task, run.best_actor, run.settings.stages)
+    policy = CropPolicy(task, run.best_actor, run.settings.stages, run.problem.correction)
     return Bundle.create(
         export_policy(policy, policy.levers.takes_totals),
         task.attachments(),

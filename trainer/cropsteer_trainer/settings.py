@@ -83,6 +83,8 @@ class Settings(StrictModel):
     """End with direct search on the best actor."""
     refine_generations: int = Field(300, ge=1)
     """The budget of that search."""
+    refine_stages: int = Field(21, ge=2, le=1001)
+    """How many growth stages that search tells apart."""
 
 
 # Where passes cost money, profit jumps from one action to the next, and gradients see no jumps.

@@ -8,6 +8,10 @@ from cropsteer.variables import Float32, Float64
 
 _SPREAD_RATE = 0.1
 _WIDEST_SPREAD = 4.0  # times the first
+_NARROWING = 2.0  # Over the whole search, spreads are pressed down by e to this power.
+_LAST_BLUR = 0.004
+_NEIGHBOURHOOD = 0.02  # of a table's rows
+_FEWEST_ROWS_TO_SMOOTH = 100
 
 
 def population_for(years: Sized) -> int:
@@ -16,31 +20,36 @@ def population_for(years: Sized) -> int:
 
 
 def evolve(
-    profits: Callable[[Float32], Float64],
+    profits: Callable[[Float32, float], Float64],
     start: Float32,
     spread: float | Float32,
     population: int,
     generations: int,
     seed: int,
     tick: Callable[[], None] = lambda: None,
+    bound: float = 1.5,
 ) -> Float32:
-    """Search around each table of `start` [searches, rows, columns], and give the best of each.
+    """Search within `bound` around each table of `start` [searches, rows, columns].
 
-    `profits` scores candidates [searches, population, rows, columns]. No result is worse than its
-    start. `tick` is called after each generation.
+    `profits` scores candidates [searches, population, rows, columns], with a blur that falls from 1
+    toward 0 and can only lower a score. No result is worse than its start. `tick` is called after
+    each generation.
     """
     random = np.random.default_rng(seed)
     weights = np.maximum(np.log(population / 2 + 1) - np.log(np.arange(1, population + 1)), 0)
     weights = (weights / weights.sum() - 1 / population).astype(np.float32)
     centre, spreads = start[:, None], np.broadcast_to(np.float32(spread), start[:, None].shape)
     widest = spreads * np.float32(_WIDEST_SPREAD)
-    best, best_profits = start.copy(), profits(np.repeat(centre, population, axis=1))[:, 0]
+    best, best_profits = start.copy(), profits(np.repeat(centre, population, axis=1), 0)[:, 0]
     searches = np.arange(len(start))
-    for _ in range(generations):
+    # A larger population points more surely, so it can take longer steps.
+    pace, neighbours = min(population / 32, 4) ** 0.5, _neighbours(start.shape[1])
+    for generation in range(generations):
+        progress = (generation + 1) / generations
         half = random.standard_normal((len(start), population // 2, *start.shape[1:]), np.float32)
         steps = np.concatenate([half, -half], axis=1)
         candidates = centre + spreads * steps
-        earned = profits(candidates)
+        earned = profits(candidates, _LAST_BLUR**progress)
         order = np.argsort(-earned, axis=1)
 
         better = earned[searches, order[:, 0]] > best_profits
@@ -50,7 +59,17 @@ def evolve(
         by_rank = weights[np.argsort(order, axis=1)]
         pull = np.einsum("sp,sprc->src", by_rank, steps)[:, None]
         stretch = np.einsum("sp,sprc,sprc->src", by_rank, steps, steps)[:, None]
-        centre = centre + spreads * pull
-        spreads = np.minimum(spreads * np.exp(_SPREAD_RATE * stretch), widest)
+        # Adjacent days mostly want the same, so early on each also follows its neighbours.
+        pull += 2 * (1 - progress) * (neighbours @ pull)
+        centre = (centre + pace * spreads * pull).clip(-bound, bound)
+        growth = _SPREAD_RATE * stretch - _NARROWING / generations
+        spreads = np.minimum(spreads * np.exp(growth), widest)
         tick()
     return best
+
+
+def _neighbours(rows: int) -> Float32:
+    """The weights [rows, rows] of a Gaussian mean; zeros for a coarse table."""
+    distance = np.subtract.outer(np.arange(rows), np.arange(rows)) / (_NEIGHBOURHOOD * rows)
+    weights = np.exp(-(distance.clip(-6, 6) ** 2) / 2) * (rows >= _FEWEST_ROWS_TO_SMOOTH)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True).clip(1), np.float32)

@@ -13,7 +13,7 @@ from cropsteer_simulator.planning.schedules import Trials, restaged
 from cropsteer_simulator.seasons import replay
 from cropsteer_simulator.task import Task
 
-_STAGES = 41
+_STAGES, _SPREAD = 41, 0.35
 _SEASONS_AT_ONCE = 512
 
 
@@ -40,21 +40,15 @@ def plan_seasons(
     size = max(_SEASONS_AT_ONCE // population, 1)
     plans = []
     for group in (years[start : start + size] for start in range(0, len(years), size)):
-        trials, first = (
-            Trials(task, group, population),
-            generations // (2 if Levers(task).in_passes else 8),
-        )
+        trials = Trials(task, group, population)
+        first = generations // (2 if Levers(task).in_passes else 8)
         step = partial(tick, len(group))
         tables = np.repeat(restaged(rule, _STAGES)[None], len(group), axis=0)
-        tables = evolve(trials.profits_by_stage, tables, 0.5, population, first, seed, step)
-        staged = trials.by_day(tables[:, None])[:, 0]
-        # Levers at their stops would stay there. Loosened, they can find a better pattern by day.
-        loose, rest = staged.clip(-0.5, 0.5), generations - first
-        daily = evolve(trials.profits, loose, 1.0, population, rest, seed, step)
-        found = np.stack([staged, daily], axis=1)
-        days = found[np.arange(len(group)), Trials(task, group, 2).profits(found).argmax(axis=1)]
+        tables = evolve(trials.profits_by_stage, tables, _SPREAD, population, first, seed, step)
+        days, rest = trials.by_day(tables[:, None])[:, 0], generations - first
+        days = evolve(trials.profits, days, _SPREAD, population, rest, seed, step)
         record: list[Float32] = []
-        Trials(task, group, 1).profits(days[:, None], record)
+        Trials(task, group, 1).profits(days[:, None], record=record)
         for year, actions in zip(group, np.stack(record, axis=1), strict=True):
             actions = actions[: task.season_days(year)]
             plans.append(Plan(year, replay(task, year, actions).profit, actions))

@@ -12,7 +12,7 @@ from cropsteer_simulator.task import Task
 
 RULE_GENERATIONS = 200
 # A coarse table finds the shape, and a finer one the detail: (rows, spread of the search).
-_PHASES = ((6, 0.7), (21, 0.4))
+_PHASES = ((6, 0.5), (21, 0.3))
 
 
 def tuned_rule(
@@ -25,8 +25,8 @@ def tuned_rule(
     population = population_for(task.train_years)
     trials = Trials(task, task.train_years, population)
 
-    def mean_profits(candidates: Float32) -> Float64:
-        return np.asarray(trials.profits_by_stage(candidates).mean(axis=0, keepdims=True))
+    def mean_profits(candidates: Float32, blur: float) -> Float64:
+        return np.asarray(trials.profits_by_stage(candidates, blur).mean(axis=0, keepdims=True))
 
     rule = np.zeros((1, 2, len(Levers(task))), np.float32)
     for stages, spread in _PHASES:

@@ -1,6 +1,6 @@
-"""A schedule is a table of levers before a tanh, with a row for each growth stage or each day."""
+"""A schedule is a table of levers, yet to be clipped, with a row for each growth stage or day."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -8,6 +8,8 @@ from cropsteer.variables import ACTIONS, Float32, Float64
 from cropsteer_simulator.planning.levers import Array, Levers
 from cropsteer_simulator.seasons import Seasons, play
 from cropsteer_simulator.task import Task
+
+_WIDEST_BLUR = 500.0  # kg/ha
 
 
 def knots(stages: int) -> Float32:
@@ -44,14 +46,24 @@ class Trials:
         daily = self._weights[stages] @ by_stage.swapaxes(1, 2).reshape(-1, stages, copies * levers)
         return daily.reshape(len(daily), -1, copies, levers).swapaxes(1, 2)
 
-    def profits_by_stage(self, by_stage: Float32) -> Float64:
-        return self.profits(self.by_day(by_stage))
+    def profits_by_stage(self, by_stage: Float32, blur: float = 0.0) -> Float64:
+        return self.profits(self.by_day(by_stage), blur)
 
-    def profits(self, by_day: Float32, record: list[Float32] | None = None) -> Float64:
-        """[years, copies]. `record` gets each day's scaled actions, as they were carried out."""
+    def profits(
+        self,
+        by_day: Float32,
+        blur: float = 0.0,
+        base: Callable[[Seasons], Float32] | None = None,
+        record: list[Float32] | None = None,
+    ) -> Float64:
+        """[years, copies], with the schedules added to the levers that any `base` gives.
+
+        `record` gets each day's scaled actions, as they were carried out.
+        """
 
         def act(seasons: Seasons) -> Float32:
-            levers = np.tanh(by_day[:, :, seasons.day]).reshape(len(seasons), -1)
+            levers = by_day[:, :, seasons.day].reshape(len(seasons), -1)
+            levers = (levers + base(seasons) if base else levers).clip(-1, 1)
             applied = seasons.applied.astype(np.float32)
             actions: Float32 = self._levers.actions(levers, seasons.observations, applied)
             if record is not None:
@@ -59,4 +71,12 @@ class Trials:
                 record.append(ACTIONS.scale(seasons.limits.enforce(wished, seasons.applied)))
             return actions
 
-        return play(self._seasons, act).reshape(by_day.shape[:2])
+        return (play(self._seasons, act) - self._corner(blur)).reshape(by_day.shape[:2])
+
+    def _corner(self, blur: float) -> Float64 | float:
+        """What rounds off revenue at the largest paid yield: search stalls on a sharp ridge."""
+        prices, width = self._seasons.task.scenario.prices, blur * _WIDEST_BLUR
+        if not (width and prices.largest_paid_yield):
+            return 0.0
+        distance = np.abs(self._seasons.crop_yield - prices.largest_paid_yield)
+        return np.asarray(prices.grain * width * np.log1p(np.exp(-distance / width)))

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from cropsteer.errors import UserError
 from cropsteer_trainer.algorithms.actor_critic import Sizes
+from cropsteer_trainer.crop_policy import Correction
 from cropsteer_trainer.networks import Actor
 from cropsteer_trainer.replay import Rollout
 
@@ -28,6 +29,8 @@ def finite(values: Tensor) -> Tensor:
 
 class Problem(Protocol):
     sizes: Sizes
+    #: Only a crop can have one.
+    correction: Correction | None
 
     def play_round(self, choose: Callable[[Tensor], Tensor]) -> Rollout:
         """Play on, with actions in [-1, 1] that `choose` gives for the actor's features."""

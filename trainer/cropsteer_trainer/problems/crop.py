@@ -13,7 +13,7 @@ from cropsteer_simulator.planning.levers import Levers
 from cropsteer_simulator.seasons import Seasons, play
 from cropsteer_simulator.task import Task
 from cropsteer_trainer.algorithms.actor_critic import Sizes
-from cropsteer_trainer.crop_policy import Features
+from cropsteer_trainer.crop_policy import Correction, Features
 from cropsteer_trainer.networks import Actor
 from cropsteer_trainer.problems import finite
 from cropsteer_trainer.replay import Rollout
@@ -37,6 +37,7 @@ class CropProblem:
     def __init__(self, task: Task, settings: Settings) -> None:
         self.task, self.levers = task, Levers(task)
         self.features = Features(self.levers, settings.stages)
+        self.correction: Correction | None = None
         self._typical = torch.tensor(np.concatenate(list(_HIDDEN.values())), dtype=torch.float32)
         state_size = self.features.size + len(self._typical) + 2
         self.sizes = Sizes(self.features.size, state_size, len(self.levers))
@@ -60,7 +61,7 @@ class CropProblem:
             if seasons.finished:
                 break
             actions.append(choose(features[-1]))
-            seasons.step(self.carry_out(actions[-1], seasons))
+            seasons.step(self._carry_out(actions[-1], features[-1], seasons))
 
         day = torch.arange(len(features))[:, None].expand(-1, len(seasons))
         days_left = torch.from_numpy(seasons.lengths) - day
@@ -81,8 +82,9 @@ class CropProblem:
         random, shape = torch.Generator().manual_seed(0), (len(self._scored), len(self.levers))
 
         def act(seasons: Seasons) -> Float32:
-            chosen = actor(self.see(seasons), torch.randn(shape, generator=random))
-            return self.carry_out(chosen, seasons)
+            features = self.see(seasons)
+            chosen = actor(features, torch.randn(shape, generator=random))
+            return self._carry_out(chosen, features, seasons)
 
         return float(play(self._scored, act).mean())
 
@@ -90,7 +92,9 @@ class CropProblem:
         applied = torch.from_numpy(seasons.applied.astype(np.float32))
         return self.features(torch.from_numpy(seasons.observations), applied)
 
-    def carry_out(self, chosen: Tensor, seasons: Seasons) -> Float32:
+    def _carry_out(self, chosen: Tensor, features: Tensor, seasons: Seasons) -> Float32:
+        if self.correction:
+            chosen = self.correction(chosen, torch.from_numpy(seasons.observations), features)
         levers, applied = finite(chosen).numpy(), seasons.applied.astype(np.float32)
         actions: Float32 = self.levers.actions(levers, seasons.observations, applied)
         return actions

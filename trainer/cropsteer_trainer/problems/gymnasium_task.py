@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from cropsteer.errors import UserError
 from cropsteer_trainer.algorithms.actor_critic import Sizes
+from cropsteer_trainer.crop_policy import Correction
 from cropsteer_trainer.networks import Actor
 from cropsteer_trainer.problems import finite
 from cropsteer_trainer.replay import Rollout
@@ -24,6 +25,8 @@ Environment = gymnasium.Env[Any, Any]
 
 
 class GymnasiumProblem:
+    correction: Correction | None = None
+
     def __init__(self, identifier: str, parallel: int) -> None:
         self._identifier = identifier
         self._copies = [self._make() for _ in range(parallel)]
