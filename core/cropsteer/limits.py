@@ -31,7 +31,8 @@ class Limits:
 
     def budget(self, applied: Float64) -> Float64:
         """What is left under each cap after `applied` [..., 4]; infinite where there is no cap."""
-        return np.maximum(self.caps - applied, 0.0)
+        left: Float64 = np.maximum(self.caps - applied, 0.0)
+        return left
 
     def enforce(self, actions: Float64, applied: Float64) -> Float64:
         """The allowed form of physical `actions` [..., 13], after the doses `applied` [..., 4].

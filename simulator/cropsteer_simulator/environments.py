@@ -46,7 +46,7 @@ class _Years:
         return self._batches[year]
 
 
-def _scaled_space(width: int) -> Box:
+def _scaled_space(width: int) -> Box[Any]:
     return Box(-1.0, 1.0, (width,), np.float32)
 
 

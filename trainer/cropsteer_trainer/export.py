@@ -4,6 +4,7 @@ import logging
 import warnings
 from collections.abc import Mapping
 from importlib.metadata import version
+from typing import Any
 
 import numpy as np
 import torch
@@ -42,7 +43,7 @@ def to_onnx(module: nn.Module, input_widths: Mapping[str, int]) -> bytes:
         )
     assert program is not None
     model = program.model_proto
-    graph = model.graph
+    graph: Any = model.graph
     # The exporter notes its stack traces here, with this machine's paths in them.
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
         del part.metadata_props[:]

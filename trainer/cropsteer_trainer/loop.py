@@ -84,7 +84,7 @@ class Run:
 
     def _explore(self, features: Tensor) -> Tensor:
         if self.steps < self.settings.warmup_steps:
-            return torch.erf(self._noise.draw() / math.sqrt(2))
+            return self._noise.draw().div(math.sqrt(2)).erf()
         return self.agent.explore(features, self._noise.draw())
 
     def state_dict(self) -> dict[str, Any]:

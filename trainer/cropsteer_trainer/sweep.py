@@ -9,6 +9,7 @@ from statistics import median
 from typing import NamedTuple
 
 import optuna
+from optuna.storages.journal import JournalFileBackend
 from optuna.trial import FrozenTrial, Trial, TrialState
 
 from cropsteer.errors import UserError
@@ -63,7 +64,7 @@ class Sweep:
     def __init__(self, job: Job, space: Space, file: Path, prune: bool) -> None:
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         self._job, self._space, self._prune, self.grid = job, space, prune, grid(space)
-        journal = optuna.storages.journal.JournalFileBackend(str(file))
+        journal = JournalFileBackend(str(file))
         self.study = optuna.create_study(
             storage=optuna.storages.JournalStorage(journal),
             study_name="sweep",

@@ -69,7 +69,7 @@ def read_fleet(path: Path, scaled: bool) -> Fleet:
 def write_csv(file: TextIO, ids: list[str] | None, advice: FleetAdvice) -> None:
     """In physical units, with a column for each action that the farm controls and each cap."""
     numbers = np.hstack([advice.actions, advice.budget_left])
-    shown = np.isfinite(numbers).any(axis=0)
+    shown = np.asarray(np.isfinite(numbers).any(axis=0))
     headings = compress([*ACTIONS.names, *(f"left_{name}" for name in DOSES.names)], shown)
     cells = numbers[:, shown].astype(object)
     cells[~np.isfinite(numbers[:, shown])] = ""

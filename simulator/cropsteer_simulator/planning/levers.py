@@ -39,7 +39,7 @@ class Levers:
         self._ranges = {name: scenario.action_range(name) for name in scenario.actions}
         self._observations = scenario.observations
         self._wilting_point, self._field_capacity = number("SMW"), number("SMFCF")
-        self._array = lambda values: as_array(np.asarray(values, np.float32))
+        self._as_array = as_array
 
         free_water = self._ranges.get("RAIN", (0, 0))[1] >= _AMPLE_RAIN
         idle = {"ES0", "ET0", "IRRIGATE"} if free_water else set()
@@ -125,6 +125,9 @@ class Levers:
         loads = np.array([self._ranges.get(name, (0, 0))[1] for name in NUTRIENTS])
         self._nothing, self._loads = self._array(0 * loads), self._array(loads)
         self._load_share = self._array(np.full((len(NUTRIENTS), 1), 1 / max(loads.sum(), 1)))
+
+    def _array(self, values: Any) -> Array:
+        return self._as_array(np.asarray(values, np.float32))
 
     def _largest(self, name: str) -> float:
         return min(_LARGEST_DAILY_DOSE[name], self._ranges[name][1])

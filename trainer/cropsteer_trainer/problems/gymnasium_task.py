@@ -47,11 +47,9 @@ class GymnasiumProblem:
             states.append(self._see(self._now))
             actions.append(choose(states[-1]))
             for index, action in enumerate(self._carry_out(actions[-1])):
-                observation, reward, terminal, cut, _ = self._copies[index].step(action)
-                outcomes.append((np.array(observation), float(reward), terminal, terminal or cut))
-                self._now[index] = (
-                    self._copies[index].reset()[0] if terminal or cut else observation
-                )
+                observation, reward, ended, cut, _ = self._copies[index].step(action)
+                outcomes.append((np.array(observation), float(reward), ended, ended or cut))
+                self._now[index] = self._copies[index].reset()[0] if ended or cut else observation
         following, *rest = zip(*outcomes, strict=True)
         rewards, terminal, last = (
             torch.tensor(np.reshape(part, (len(states), -1))) for part in rest

@@ -62,4 +62,4 @@ def _aged_leaves(ageing: Float64, life_span: float) -> NDArray[np.int64]:
     # Row d holds, from column d on, the age that the leaves of day d have the morning after.
     # Summing each row from zero rounds as PCSE does, which decides a tie with the span.
     ages = np.cumsum(np.triu(np.broadcast_to(ageing, (len(ageing),) * 2)), axis=1)
-    return np.append(0, (ages > life_span).sum(axis=0)[:-1]) - 1
+    return np.append(-1, (ages > life_span).sum(axis=0)[:-1] - 1)

@@ -30,8 +30,8 @@ class FastEngine:
         places, start = [], 0
         for year, run in groupby(years):
             end = start + len(list(run))
-            row, last_day = list(calendars).index(year), task.season_days(year)
-            places += [(row, last_day, i, min(BLOCK, end - i)) for i in range(start, end, BLOCK)]
+            index, last_day = list(calendars).index(year), task.season_days(year)
+            places += [(index, last_day, i, min(BLOCK, end - i)) for i in range(start, end, BLOCK)]
             start = end
         # Vector loads that straddle two cache lines cost double.
         memory = np.zeros(len(places) * STATE.itemsize + _CACHE_LINE, np.uint8)
