@@ -16,7 +16,7 @@ from cropsteer.registry import Registry
 from cropsteer_simulator.scenarios import load_scenario
 
 COMMANDS = {
-    "chamber": "train --scenario chamber --refine --refine-stages 41 --refine-generations 600",
+    "chamber": "train --scenario chamber --refine --refine-generations 1200",
     "field": "train --scenario field",
     "pcse-v0": "train --scenario pcse-v0 --refine --refine-stages 301 --refine-generations 4000",
 }

@@ -56,7 +56,10 @@ class Task:
 
     def year(self, year: int) -> Year:
         if year not in self._years:
-            self._years[year] = self._lay_out(year)
+            if year not in (span := self.weather.years):
+                raise UserError(f"{year} is outside the weather record of {span[0]} to {span[-1]}")
+            emergence = self.scenario.season.emergence_in(year)
+            self.add_year(year, emergence, self.weather.window(emergence, LONGEST_SEASON + 1))
         return self._years[year]
 
     def season_days(self, year: int) -> int:
@@ -83,12 +86,8 @@ class Task:
             return {}
         return {WEATHER_ATTACHMENT: self.weather.to_bytes()}
 
-    def _lay_out(self, year: int) -> Year:
-        if year not in self.weather.years:
-            span = self.weather.years
-            raise UserError(f"{year} is outside the weather record of {span[0]} to {span[-1]}")
-        emergence = self.scenario.season.emergence_in(year)
-        weather = self.weather.window(emergence, LONGEST_SEASON + 1)
+    def add_year(self, year: int, emergence: date, weather: Float64) -> None:
+        """Lay out a season, from a year of `weather` that starts at `emergence`."""
         dates = np.datetime64(emergence) + np.arange(len(weather))
         day_of_year = (dates - dates.astype("datetime64[Y]")).astype(int) + 1
         sky = sun(day_of_year, self.weather.latitude)
@@ -98,7 +97,8 @@ class Task:
         if len(gaps := np.flatnonzero(np.isnan(weather[season]).any(axis=1))):
             day = emergence + timedelta(int(gaps[0]))
             raise UserError(f"the season of {year} has no weather from {day}")
-        return Year(emergence, weather[season], Sun(*(part[season] for part in sky)), stage)
+        sky = Sun(*(part[season] for part in sky))
+        self._years[year] = Year(emergence, weather[season], sky, stage)
 
     def _usable(self, years: Years, purpose: str) -> tuple[int, ...]:
         if isinstance(years, str):

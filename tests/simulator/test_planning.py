@@ -64,7 +64,7 @@ def test_evolution_finds_each_peak_and_never_loses_ground():
     def closeness(candidates, _blur):
         return -np.square(candidates - peaks[:, None]).sum(axis=(2, 3))
 
-    found = evolve(closeness, np.zeros_like(peaks), 0.5, 16, 200, seed=0, bound=4)
+    found, _ = evolve(closeness, np.zeros_like(peaks), 0.5, 16, 200, seed=0, bound=4)
     np.testing.assert_allclose(found[0], peaks[0], atol=0.01)
     assert (found[1] == 0).all()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from copy import deepcopy
+from itertools import cycle
 from typing import cast
 
 import numpy as np
@@ -17,7 +18,7 @@ from cropsteer_trainer.loop import Run
 from cropsteer_trainer.networks import Actor
 from cropsteer_trainer.problems.crop import CropProblem
 
-_STAGE_SPREAD, _FEEDBACK_SPREAD = 0.3, 0.07
+_STAGE_SPREAD, _FEEDBACK_SPREAD = 0.25, 0.03
 # Enough to take a lever from one end of its range past the other.
 _LARGEST_CORRECTION = 2.5
 _QUIET = -6.0  # log of a standard deviation
@@ -34,16 +35,16 @@ def warm_start(run: Run, problem: CropProblem, tick: Callable[[], None]) -> None
 @torch.no_grad()
 def refine(run: Run, problem: CropProblem, tick: Callable[[], None]) -> None:
     """Search for a correction to the best actor, and keep it if it scores better."""
-    actor, years, before = run.best_actor, problem.task.train_years, problem.correction
-    population, stages = population_for(years), run.settings.refine_stages
-    trials = Trials(problem.task, years, population)
+    actor, groups, before = run.best_actor, problem.year_groups, problem.correction
+    population, stages = population_for(groups[0]), run.settings.refine_stages
+    in_turn = cycle([Trials(problem.spliced, years, population) for years in groups])
 
     def mean_profits(candidates: Float32, blur: float) -> Float64:
-        feedback = torch.from_numpy(candidates[0, :, stages:].copy())
+        trials, feedback = next(in_turn), torch.from_numpy(candidates[0, :, stages:].copy())
 
         def base(seasons: Seasons) -> Float32:
             features = problem.see(seasons)
-            states = features[:, -feedback.shape[1] :].reshape(len(years), population, -1)
+            states = features[:, -feedback.shape[1] :].unflatten(0, (-1, population))
             by_state = (states.transpose(0, 1) @ feedback).transpose(0, 1).flatten(0, 1)
             return cast(Float32, (actor(features) + by_state).numpy())
 
@@ -54,10 +55,11 @@ def refine(run: Run, problem: CropProblem, tick: Callable[[], None]) -> None:
     if before:
         start[0, :stages] = restaged(before.schedule.numpy(), stages)
     # With one year, the stage alone says all that there is to know.
-    spread = np.full((start.shape[1], 1), _FEEDBACK_SPREAD * (len(years) > 1), np.float32)
+    spread = np.full((start.shape[1], 1), _FEEDBACK_SPREAD * (len(groups) > 1), np.float32)
     spread[:stages] = _STAGE_SPREAD
     budget = population, run.settings.refine_generations
-    (found,) = evolve(mean_profits, start, spread, *budget, run.seed, tick, _LARGEST_CORRECTION)
+    result = evolve(mean_profits, start, spread, *budget, run.seed, tick, _LARGEST_CORRECTION)
+    (found,) = result.centre if len(groups) > 1 else result.best
     problem.correction = Correction(torch.tensor(found[:stages]), torch.tensor(found[stages:]))
     if not run.evaluate(_quietened(actor)):
         problem.correction = before

@@ -1,6 +1,7 @@
 """The separable natural evolution strategy (Schaul, Glasmachers and Schmidhuber, 2011)."""
 
 from collections.abc import Callable, Sized
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,13 @@ _NARROWING = 2.0  # Over the whole search, spreads are pressed down by e to this
 _LAST_BLUR = 0.004
 _NEIGHBOURHOOD = 0.02  # of a table's rows
 _FEWEST_ROWS_TO_SMOOTH = 100
+
+
+class Found(NamedTuple):
+    #: The candidates that scored highest. None is worse than its start.
+    best: Float32
+    #: Where the search ended: the answer, if each generation was scored on other years.
+    centre: Float32
 
 
 def population_for(years: Sized) -> int:
@@ -28,12 +36,11 @@ def evolve(
     seed: int,
     tick: Callable[[], None] = lambda: None,
     bound: float = 1.5,
-) -> Float32:
+) -> Found:
     """Search within `bound` around each table of `start` [searches, rows, columns].
 
     `profits` scores candidates [searches, population, rows, columns], with a blur that falls from 1
-    toward 0 and can only lower a score. No result is worse than its start. `tick` is called after
-    each generation.
+    toward 0 and can only lower a score. `tick` is called after each generation.
     """
     random = np.random.default_rng(seed)
     weights = np.maximum(np.log(population / 2 + 1) - np.log(np.arange(1, population + 1)), 0)
@@ -56,7 +63,10 @@ def evolve(
         best[better] = candidates[searches, order[:, 0]][better]
         best_profits = np.maximum(best_profits, earned.max(axis=1))
 
-        by_rank = weights[np.argsort(order, axis=1)]
+        # Ranks alone would count a generation on disastrous years no more than any other.
+        stakes = earned.std(axis=1, keepdims=True) + 1e-9
+        usual = stakes if generation == 0 else 0.9 * usual + 0.1 * stakes
+        by_rank = weights[np.argsort(order, axis=1)] * np.float32((stakes / usual).clip(0, 3))
         pull = np.einsum("sp,sprc->src", by_rank, steps)[:, None]
         stretch = np.einsum("sp,sprc,sprc->src", by_rank, steps, steps)[:, None]
         # Adjacent days mostly want the same, so early on each also follows its neighbours.
@@ -65,7 +75,7 @@ def evolve(
         growth = _SPREAD_RATE * stretch - _NARROWING / generations
         spreads = np.minimum(spreads * np.exp(growth), widest)
         tick()
-    return best
+    return Found(best, centre[:, 0])
 
 
 def _neighbours(rows: int) -> Float32:

@@ -44,9 +44,9 @@ def plan_seasons(
         first = generations // (2 if Levers(task).in_passes else 8)
         step = partial(tick, len(group))
         tables = np.repeat(restaged(rule, _STAGES)[None], len(group), axis=0)
-        tables = evolve(trials.profits_by_stage, tables, _SPREAD, population, first, seed, step)
+        tables, _ = evolve(trials.profits_by_stage, tables, _SPREAD, population, first, seed, step)
         days, rest = trials.by_day(tables[:, None])[:, 0], generations - first
-        days = evolve(trials.profits, days, _SPREAD, population, rest, seed, step)
+        days, _ = evolve(trials.profits, days, _SPREAD, population, rest, seed, step)
         record: list[Float32] = []
         Trials(task, group, 1).profits(days[:, None], record=record)
         for year, actions in zip(group, np.stack(record, axis=1), strict=True):

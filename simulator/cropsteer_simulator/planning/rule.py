@@ -31,5 +31,6 @@ def tuned_rule(
     rule = np.zeros((1, 2, len(Levers(task))), np.float32)
     for stages, spread in _PHASES:
         budget = generations // len(_PHASES)
-        rule = evolve(mean_profits, restaged(rule, stages), spread, population, budget, seed, tick)
+        start = restaged(rule, stages)
+        rule, _ = evolve(mean_profits, start, spread, population, budget, seed, tick)
     return np.asarray(rule[0])

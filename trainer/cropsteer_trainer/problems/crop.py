@@ -1,6 +1,7 @@
 """A scenario's training years, on the fast engine."""
 
 from collections.abc import Callable
+from math import ceil
 from typing import cast
 
 import numpy as np
@@ -11,6 +12,7 @@ from cropsteer.variables import Float32, Float64
 from cropsteer_simulator.engines.fast.engine import FastEngine
 from cropsteer_simulator.planning.levers import Levers
 from cropsteer_simulator.seasons import Seasons, play
+from cropsteer_simulator.splicing import with_spliced_years
 from cropsteer_simulator.task import Task
 from cropsteer_trainer.algorithms.actor_critic import Sizes
 from cropsteer_trainer.crop_policy import Correction, Features
@@ -29,7 +31,9 @@ _HIDDEN = {
     "water_factor": np.ones(1),
 }
 _TYPICAL_SEASON = 200  # days
-_SCORED_SEASONS = 32
+_PHASE_ENDS = (0.0, 1.0, 1.3, 1.6, 2.0)  # DVS
+_SPLICED_YEARS, _YEARS_A_ROUND = 240, 12
+_SCORED_YEARS, _SCORED_COPIES = 96, 32  # The copies are of a task's only year.
 _DOLLARS_A_REWARD = 100
 
 
@@ -39,18 +43,22 @@ class CropProblem:
         self.features = Features(self.levers, settings.stages)
         self.correction: Correction | None = None
         self._typical = torch.tensor(np.concatenate(list(_HIDDEN.values())), dtype=torch.float32)
-        state_size = self.features.size + len(self._typical) + 2
+        self.spliced = with_spliced_years(task, _SPLICED_YEARS)
+        years = self.spliced.train_years
+        self._tempo = dict(zip(years, _tempo(self.spliced), strict=True))
+        state_size = self.features.size + len(self._typical) + 2 + len(self._tempo[years[0]])
         self.sizes = Sizes(self.features.size, state_size, len(self.levers))
-        years = task.train_years
+        groups = ceil(len(years) / min(_YEARS_A_ROUND, settings.parallel))
+        #: A round, or a generation of direct search, plays one of these.
+        self.year_groups = [years[first::groups] for first in range(groups)]
         self._parallel = settings.parallel
-        self._seasons = Seasons(task, sorted(np.resize(years, self._parallel)))
-        self._scored = Seasons(task, np.repeat(years, -(-_SCORED_SEASONS // len(years))).tolist())
+        scored = years[:_SCORED_YEARS] if years[1:] else years * _SCORED_COPIES
+        self._scored = Seasons(self.spliced, scored)
 
     def play_round(self, choose: Callable[[Tensor], Tensor]) -> Rollout:
-        if len(years := self.task.train_years) > self._parallel:
-            drawn = torch.randperm(len(years))[: self._parallel]
-            self._seasons = Seasons(self.task, [years[index] for index in drawn])
-        seasons = self._seasons
+        groups = self.year_groups
+        years = groups[int(torch.randint(len(groups), ())) if groups[1:] else 0]
+        seasons = Seasons(self.spliced, sorted(np.resize(years, self._parallel)))
         engine = cast(FastEngine, seasons.engine)
         features, hidden, actions, worth = [], [], [], []
         seasons.reset()
@@ -70,6 +78,7 @@ class CropProblem:
                 torch.stack(features),
                 (torch.tensor(np.array(hidden)).float() / self._typical).clip(0).sqrt() * 2 - 1,
                 torch.stack([day, days_left], dim=2) * (2 / _TYPICAL_SEASON) - 1,
+                torch.stack([self._tempo[year] for year in seasons.years]).expand(len(day), -1, -1),
             ],
             dim=2,
         )
@@ -104,3 +113,11 @@ class CropProblem:
         prices = self.task.scenario.prices
         paid = np.minimum(seasons.crop_yield, prices.largest_paid_yield or np.inf)
         return seasons.profit - seasons.revenue + prices.grain * paid
+
+
+def _tempo(task: Task) -> Tensor:
+    """[years, phases]: how long each phase lasts against other years. It spares the critics luck."""
+    stages = [task.year(year).stage for year in task.train_years]
+    days = np.diff([np.interp(_PHASE_ENDS, stage, np.arange(len(stage))) for stage in stages])
+    days = days[:, days.std(axis=0) > 0]
+    return torch.tensor((days - days.mean(axis=0)) / (2 * days.std(axis=0)), dtype=torch.float32)

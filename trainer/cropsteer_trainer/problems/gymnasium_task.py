@@ -19,7 +19,7 @@ from cropsteer_trainer.replay import Rollout
 _STEPS_A_ROUND = 64
 _SCORED_EPISODES = 10
 _LONGEST_EPISODE = 10_000  # steps, for a task with no limit of its own
-_UNBOUNDED = 1e6
+_UNBOUNDED, _ORDINARY_SIZES = 1e6, (1, 10)
 
 Environment = gymnasium.Env[Any, Any]
 
@@ -35,7 +35,8 @@ class GymnasiumProblem:
             raise UserError(f"{identifier} needs bounded, continuous actions, but has {chosen}")
         if not isinstance(seen, Box):
             raise UserError(f"{identifier} needs a box of numbers to observe, but has {seen}")
-        self._observations, self._actions, self._shape = _Span(seen), _Span(chosen), chosen.shape
+        self._observations, self._actions = _Span(seen, keep_ordinary=True), _Span(chosen)
+        self._shape = chosen.shape
         self.sizes = Sizes(seen.low.size, seen.low.size, chosen.low.size)
         self._now: list[Any] = []
 
@@ -102,8 +103,11 @@ class GymnasiumProblem:
 class _Span:
     """Maps a box onto [-1, 1]. A side that has no bounds stays as it is."""
 
-    def __init__(self, box: Box) -> None:
+    def __init__(self, box: Box, keep_ordinary: bool = False) -> None:
         bounded = (box.low > -_UNBOUNDED) & (box.high < _UNBOUNDED) & (box.low < box.high)
+        if keep_ordinary:  # Such bounds are often far wider than what is ever seen.
+            size = np.maximum(abs(box.low), abs(box.high))
+            bounded &= (size < _ORDINARY_SIZES[0]) | (size > _ORDINARY_SIZES[1])
         low = torch.tensor(np.where(bounded, box.low, -1).ravel(), dtype=torch.float32)
         high = torch.tensor(np.where(bounded, box.high, 1).ravel(), dtype=torch.float32)
         self._middle, self._half = (high + low) / 2, (high - low) / 2
