@@ -15,13 +15,14 @@ from cropsteer_trainer.job import Job
 # Only a long, steady push ever finds the flag.
 MOUNTAIN = {"steps": 30_000, "noise": "ou", "noise_reversion": 0.05, "noise_std": 0.6}
 MOUNTAIN |= {"final_noise_std": 0.3, "warmup_steps": 5000}
-BOX2D = {"parallel": 4, "updates_per_round": 64}
+BOX2D = {"parallel": 4, "layer1_size": 64, "layer2_size": 64, "critic_lr": 3e-3, "tau": 0.02}
+BOX2D |= {"reward_scale": 0.1, "initial_temperature": 0.02}
 # task: (goal, algorithms, settings that are not the defaults)
 TASKS = {
     "Pendulum-v1": (-200, ("sac", "td3", "ddpg"), {"steps": 12_000}),
     "MountainCarContinuous-v0": (90, ("td3", "ddpg"), MOUNTAIN),
     "LunarLanderContinuous-v3": (200, ("sac",), BOX2D | {"steps": 200_000}),
-    "BipedalWalker-v3": (300, ("sac",), BOX2D | {"steps": 800_000}),
+    "BipedalWalker-v3": (300, ("sac",), BOX2D | {"steps": 900_000, "reward_scale": 0.3}),
 }
 
 

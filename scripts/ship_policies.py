@@ -18,7 +18,7 @@ from cropsteer_simulator.scenarios import load_scenario
 COMMANDS = {
     "chamber": "train --scenario chamber --refine --refine-generations 1200",
     "field": "train --scenario field",
-    "pcse-v0": "train --scenario pcse-v0 --refine --refine-stages 301 --refine-generations 4000",
+    "pcse-v0": "train --scenario pcse-v0 --warm-start --steps 300000",
 }
 
 

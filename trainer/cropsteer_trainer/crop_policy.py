@@ -42,10 +42,14 @@ class Correction:
 
     def __init__(self, schedule: Tensor, feedback: Tensor) -> None:
         self.schedule, self.feedback = schedule, feedback
-        self._knots = torch.from_numpy(knots(len(schedule)))
 
     def __call__(self, levers: Tensor, observations: Tensor, features: Tensor) -> Tensor:
-        by_stage = stage_weights(observations[:, :1].clip(-1.0, 1.0), self._knots) @ self.schedule
+        # A schedule can have a thousand rows, so only the two that matter are read.
+        last = self.schedule.shape[0] - 1
+        place = (observations[:, :1].clip(-1.0, 1.0) + 1.0) * (last / 2)
+        row = place.floor().clip(max=float(last - 1))
+        below, above = (self.schedule.index_select(0, row[:, 0].long() + step) for step in (0, 1))
+        by_stage = below + (place - row) * (above - below)
         by_state = features[:, -self.feedback.shape[0] :] @ self.feedback
         corrected: Tensor = (levers + by_stage + by_state).clip(-1.0, 1.0)
         return corrected

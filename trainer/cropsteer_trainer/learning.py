@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from cropsteer_simulator.planning.rule import RULE_GENERATIONS
 from cropsteer_trainer import planner_help
 from cropsteer_trainer.job import Job
 from cropsteer_trainer.loop import Run
@@ -33,11 +32,11 @@ def finish(run: Run, observer: Observer = lambda phase, done: None) -> None:
         return lambda: observer(phase, next(counted) / total)
 
     if isinstance(problem, CropProblem) and settings.warm_start and not run.planner_help:
-        planner_help.warm_start(run, problem, ticks("Tuning a rule", RULE_GENERATIONS))
+        planner_help.warm_start(run, problem, ticks)
         run.planner_help.append("warm-start")
     while not run.finished:
         run.advance()
         observer("Learning", run.steps / settings.steps)
     if isinstance(problem, CropProblem) and settings.refine and "refine" not in run.planner_help:
-        planner_help.refine(run, problem, ticks("Refining", settings.refine_generations))
+        planner_help.refine(run, problem, ticks)
         run.planner_help.append("refine")

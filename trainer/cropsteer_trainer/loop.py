@@ -72,12 +72,12 @@ class Run:
         if self.steps // period > before // period or self.steps >= settings.steps:
             self.evaluate(self.agent.actor)
 
-    def evaluate(self, actor: Actor) -> bool:
-        """Score `actor`, and keep it and say so if it is the best yet."""
+    def evaluate(self, actor: Actor, margin: float = 0.0) -> bool:
+        """Score `actor`, and keep it and say so if it beats the best yet by `margin`."""
         with torch.no_grad():
             score = self.problem.score(actor)
         self.curve.append((self.steps, score))
-        if best := score > self.best_score:
+        if best := score > self.best_score + margin:
             self.best_score, self.best_step = score, self.steps
             self.best_actor.load_state_dict(actor.state_dict())
         return best

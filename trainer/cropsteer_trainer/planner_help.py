@@ -10,7 +10,8 @@ import torch
 
 from cropsteer.variables import Float32, Float64
 from cropsteer_simulator.planning.evolution import evolve, population_for
-from cropsteer_simulator.planning.rule import tuned_rule
+from cropsteer_simulator.planning.hindsight import SCHEDULE_GENERATIONS, plan_by_stage
+from cropsteer_simulator.planning.rule import RULE_GENERATIONS, tuned_rule
 from cropsteer_simulator.planning.schedules import Trials, restaged
 from cropsteer_simulator.seasons import Seasons
 from cropsteer_trainer.crop_policy import Correction
@@ -18,22 +19,32 @@ from cropsteer_trainer.loop import Run
 from cropsteer_trainer.networks import Actor
 from cropsteer_trainer.problems.crop import CropProblem
 
-_STAGE_SPREAD, _FEEDBACK_SPREAD = 0.25, 0.03
+_STAGE_SPREAD, _FEEDBACK_SPREAD = 0.2, 0.03
 # Enough to take a lever from one end of its range past the other.
 _LARGEST_CORRECTION = 2.5
-_QUIET = -6.0  # log of a standard deviation
+_QUIET = -7.0  # log of a standard deviation
+# A smaller gain on the training years than this share of the profit does not carry over to others.
+_LEAST_GAIN = 0.002
+
+#: Takes a phase's name and length, and gives what to call after each of its generations.
+Ticks = Callable[[str, int], Callable[[], None]]
 
 
 @torch.no_grad()
-def warm_start(run: Run, problem: CropProblem, tick: Callable[[], None]) -> None:
-    """Put the tuned rule under the new actor, which so far adds nothing to it."""
-    rule = torch.from_numpy(tuned_rule(problem.task, tick=tick))
-    problem.correction = Correction(rule, torch.zeros(problem.features.state_size, rule.shape[1]))
+def warm_start(run: Run, problem: CropProblem, ticks: Ticks) -> None:
+    """Put the tuned rule under the new actor, which so far adds nothing; for one year, its plan."""
+    task = problem.task
+    table = tuned_rule(task, tick=ticks("Tuning a rule", RULE_GENERATIONS))
+    if len(task.train_years) == 1:
+        tick = ticks("Planning", SCHEDULE_GENERATIONS)
+        table = plan_by_stage(task, task.train_years[0], table, run.seed, tick)
+    feedback = torch.zeros(problem.features.state_size, table.shape[1])
+    problem.correction = Correction(torch.from_numpy(table), feedback)
     run.evaluate(_quietened(run.agent.actor))
 
 
 @torch.no_grad()
-def refine(run: Run, problem: CropProblem, tick: Callable[[], None]) -> None:
+def refine(run: Run, problem: CropProblem, ticks: Ticks) -> None:
     """Search for a correction to the best actor, and keep it if it scores better."""
     actor, groups, before = run.best_actor, problem.year_groups, problem.correction
     population, stages = population_for(groups[0]), run.settings.refine_stages
@@ -58,10 +69,12 @@ def refine(run: Run, problem: CropProblem, tick: Callable[[], None]) -> None:
     spread = np.full((start.shape[1], 1), _FEEDBACK_SPREAD * (len(groups) > 1), np.float32)
     spread[:stages] = _STAGE_SPREAD
     budget = population, run.settings.refine_generations
+    tick = ticks("Refining", run.settings.refine_generations)
     result = evolve(mean_profits, start, spread, *budget, run.seed, tick, _LARGEST_CORRECTION)
     (found,) = result.centre if len(groups) > 1 else result.best
     problem.correction = Correction(torch.tensor(found[:stages]), torch.tensor(found[stages:]))
-    if not run.evaluate(_quietened(actor)):
+    margin = _LEAST_GAIN * abs(run.best_score) * (len(groups) > 1)
+    if not run.evaluate(_quietened(actor), margin):
         problem.correction = before
 
 

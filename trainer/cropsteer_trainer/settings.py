@@ -78,17 +78,17 @@ class Settings(StrictModel):
     patience: int = Field(0, ge=0)
     """Stop after this many scores with no new best; 0 never stops early."""
     warm_start: Annotated[bool, Parameter(negative="--no-warm-start")] = False
-    """Start from the tuned rule."""
+    """Start from the tuned rule or, with one training year, from the planner's plan."""
     refine: Annotated[bool, Parameter(negative="--no-refine")] = False
     """End with direct search on the best actor."""
-    refine_generations: int = Field(300, ge=1)
+    refine_generations: int = Field(500, ge=1)
     """The budget of that search."""
     refine_stages: int = Field(21, ge=2, le=1001)
     """How many growth stages that search tells apart."""
 
 
 # Where passes cost money, profit jumps from one action to the next, and gradients see no jumps.
-_PASSES: dict[str, Any] = {"steps": 1_000_000, "warm_start": True, "refine": True}
+_PASSES: dict[str, Any] = {"steps": 300_000, "evaluations": 20, "warm_start": True, "refine": True}
 
 _OF_ALGORITHM: dict[str, dict[str, Any]] = {
     "sac": {},

@@ -48,7 +48,7 @@ def evolve(
     centre, spreads = start[:, None], np.broadcast_to(np.float32(spread), start[:, None].shape)
     widest = spreads * np.float32(_WIDEST_SPREAD)
     best, best_profits = start.copy(), profits(np.repeat(centre, population, axis=1), 0)[:, 0]
-    searches = np.arange(len(start))
+    searches, usual = np.arange(len(start)), np.ones((len(start), 1))
     # A larger population points more surely, so it can take longer steps.
     pace, neighbours = min(population / 32, 4) ** 0.5, _neighbours(start.shape[1])
     for generation in range(generations):
@@ -65,7 +65,7 @@ def evolve(
 
         # Ranks alone would count a generation on disastrous years no more than any other.
         stakes = earned.std(axis=1, keepdims=True) + 1e-9
-        usual = stakes if generation == 0 else 0.9 * usual + 0.1 * stakes
+        usual = 0.9 * usual + 0.1 * stakes if generation else stakes
         by_rank = weights[np.argsort(order, axis=1)] * np.float32((stakes / usual).clip(0, 3))
         pull = np.einsum("sp,sprc->src", by_rank, steps)[:, None]
         stretch = np.einsum("sp,sprc,sprc->src", by_rank, steps, steps)[:, None]

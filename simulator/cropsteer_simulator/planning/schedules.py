@@ -36,13 +36,14 @@ class Trials:
         self._seasons = Seasons(task, np.repeat(years, copies).tolist())
         days = max(map(task.season_days, years))
         stages = np.array([np.resize(task.year(year).stage, days) for year in years])
-        self._stages = task.scenario.observations.scale(stages[..., None])[..., :1]
+        #: The scaled DVS [years, days, 1] that each day's decision sees.
+        self.stages = task.scenario.observations.scale(stages[..., None])[..., :1]
         self._weights: dict[int, Float32] = {}
 
     def by_day(self, by_stage: Float32) -> Float32:
         _, copies, stages, levers = by_stage.shape
         if stages not in self._weights:
-            self._weights[stages] = stage_weights(self._stages, knots(stages))
+            self._weights[stages] = stage_weights(self.stages, knots(stages))
         daily = self._weights[stages] @ by_stage.swapaxes(1, 2).reshape(-1, stages, copies * levers)
         return daily.reshape(len(daily), -1, copies, levers).swapaxes(1, 2)
 

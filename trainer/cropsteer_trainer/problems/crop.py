@@ -116,7 +116,7 @@ class CropProblem:
 
 
 def _tempo(task: Task) -> Tensor:
-    """[years, phases]: how long each phase lasts against other years. It spares the critics luck."""
+    """[years, phases]: how long each phase lasts beside other years, so the critics know luck."""
     stages = [task.year(year).stage for year in task.train_years]
     days = np.diff([np.interp(_PHASE_ENDS, stage, np.arange(len(stage))) for stage in stages])
     days = days[:, days.std(axis=0) > 0]
