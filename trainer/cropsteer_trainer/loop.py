@@ -19,6 +19,8 @@ from cropsteer_trainer.replay import Replay, n_step_transitions
 from cropsteer_trainer.settings import Algorithm, Settings
 
 _AGENTS = {"sac": Sac, "td3": Td3, "ddpg": Ddpg}
+# Beside a tuned rule, a gain under this share of the score is luck, and fails in other years.
+_LEAST_GAIN = 0.003
 
 
 @contextmanager
@@ -72,11 +74,12 @@ class Run:
         if self.steps // period > before // period or self.steps >= settings.steps:
             self.evaluate(self.agent.actor)
 
-    def evaluate(self, actor: Actor, margin: float = 0.0) -> bool:
-        """Score `actor`, and keep it and say so if it beats the best yet by `margin`."""
+    def evaluate(self, actor: Actor) -> bool:
+        """Score `actor`, and keep it and say so if it is the best yet."""
         with torch.no_grad():
             score = self.problem.score(actor)
         self.curve.append((self.steps, score))
+        margin = _LEAST_GAIN * abs(score) * ("warm-start" in self.planner_help)
         if best := score > self.best_score + margin:
             self.best_score, self.best_step = score, self.steps
             self.best_actor.load_state_dict(actor.state_dict())

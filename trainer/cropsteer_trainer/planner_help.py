@@ -23,8 +23,6 @@ _STAGE_SPREAD, _FEEDBACK_SPREAD = 0.2, 0.03
 # Enough to take a lever from one end of its range past the other.
 _LARGEST_CORRECTION = 2.5
 _QUIET = -7.0  # log of a standard deviation
-# A smaller gain on the training years than this share of the profit does not carry over to others.
-_LEAST_GAIN = 0.002
 
 #: Takes a phase's name and length, and gives what to call after each of its generations.
 Ticks = Callable[[str, int], Callable[[], None]]
@@ -73,8 +71,7 @@ def refine(run: Run, problem: CropProblem, ticks: Ticks) -> None:
     result = evolve(mean_profits, start, spread, *budget, run.seed, tick, _LARGEST_CORRECTION)
     (found,) = result.centre if len(groups) > 1 else result.best
     problem.correction = Correction(torch.tensor(found[:stages]), torch.tensor(found[stages:]))
-    margin = _LEAST_GAIN * abs(run.best_score) * (len(groups) > 1)
-    if not run.evaluate(_quietened(actor), margin):
+    if not run.evaluate(_quietened(actor)):
         problem.correction = before
 
 
