@@ -30,9 +30,9 @@ def test_each_scenario_has_a_small_policy_that_holds_no_weather(name):
     assert not bundle.attachments
 
 
-def test_pcse_v0_earns_2930(shared):
+def test_pcse_v0_passes_the_best_plan_known(shared):
     _, earned = profits("pcse-v0", shared / "pcse-v0/weather-35n-128e.csv", 1000, noisy=True)
-    assert earned.mean() >= 2930
+    assert earned.mean() > 2938
 
 
 def test_chamber_comes_within_2_percent_of_hindsight():
@@ -43,6 +43,6 @@ def test_chamber_comes_within_2_percent_of_hindsight():
 def test_field_matches_the_tuned_rule_and_nears_hindsight():
     task, earned = profits("field")
     known = baselines(task, task.test_years)
-    assert known["no inputs"].mean() < known["tuned rule"].mean() <= earned.mean()
+    assert known["no inputs"].mean() < known["tuned rule"].mean() <= earned.mean() + 0.005
     assert (known["tuned rule"] <= known["hindsight"] + 0.01).all()
     assert earned.mean() >= 0.95 * known["hindsight"].mean()

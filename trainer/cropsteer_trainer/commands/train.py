@@ -91,5 +91,5 @@ def train(
     elif env:
         print(f"Best mean return {run.best_score:,.1f}. The actor is {folder.path / GRAPH_FILE}")
     else:
-        print(f"Published {name}@{version}: {run.best_score:,.2f} $/ha on the training years.")
+        print(f"Published {name}@{version}: {run.best_score:,.2f} $/ha in training.")
         print(f"Next: cropsteer evaluate {name}@{version}")

@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+
+from cropsteer.policy.runtime import Policy
+from cropsteer.scenario import Calendar
+from cropsteer_simulator.planning import hindsight
+from cropsteer_simulator.planning.rule import tuned_rule
+from cropsteer_simulator.planning.schedules import Trials
+from cropsteer_simulator.seasons import Seasons, play
+from cropsteer_simulator.task import Task, load_task
+from cropsteer_trainer import learning
+from cropsteer_trainer.job import Job
+from cropsteer_trainer.publishing import bundle_of
+from cropsteer_trainer.run_folder import RunFolder
+
+
+def test_the_graph_follows_the_plan_that_it_started_from(monkeypatch, tmp_path):
+    monkeypatch.setattr(hindsight, "SCHEDULE_GENERATIONS", 200)
+    chamber, season = load_task("chamber"), Calendar(train_years=1981, test_years=1981)
+    task = Task(chamber.scenario.model_copy(update={"season": season}), chamber.weather)
+    job = Job(task, "td3", 0, {"steps": 1, "warm_start": True})
+    learning.finish(run := learning.start(job))
+    by_rule = Trials(task, [1981], 1).profits_by_stage(tuned_rule(task)[None, None])
+    assert run.best_score > by_rule.item() > 2900
+
+    RunFolder(tmp_path).save(run.state_dict())
+    (resumed := learning.start(job)).load_state_dict(RunFolder(tmp_path).load())
+    bundle = bundle_of(resumed, task)
+    policy = Policy(bundle.graph)
+    (profit,) = play(Seasons(task, [1981]), lambda now: policy.act(now.observations))
+    assert profit == pytest.approx(run.best_score, abs=0.05)
+    assert bundle.manifest.planner_help == ("warm-start",)
+
+
+def test_refining_lifts_an_untrained_actor():
+    settings = {"steps": 1, "refine": True, "refine_generations": 40}
+    learning.finish(run := learning.start(Job(load_task("chamber"), "sac", 0, settings)))
+    (_, before), (_, after) = run.curve
+    assert run.best_score == after > np.maximum(before, 2000) + 100
