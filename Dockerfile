@@ -5,7 +5,7 @@ ARG BASE_IMAGE=python:3.11-slim-bookworm
 FROM ${BASE_IMAGE} AS builder
 RUN python3 -m venv /tools && /tools/bin/pip install --no-cache-dir uv==0.14.0
 # The running images are read-only, so bytecode is compiled now.
-ENV UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1 UV_NATIVE_TLS=1 UV_PYTHON_DOWNLOADS=never VIRTUAL_ENV=/app
+ENV UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1 UV_TLS_CA_STORE=system UV_PYTHON_DOWNLOADS=never VIRTUAL_ENV=/app
 RUN python3 -m venv --without-pip /app
 
 # The project and its dependencies are layers apart, so that a change of code rebuilds little.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from hashlib import sha256
 from importlib.metadata import version
+from pathlib import Path
 
 import numpy as np
 from platformdirs import user_cache_path
@@ -21,7 +22,10 @@ _POPULATION, _GENERATIONS = 32, 240
 
 def baselines(task: Task, years: Sequence[int]) -> dict[str, Float64]:
     """Each baseline's profit in each of `years`. The searches take seconds, so they are cached."""
-    key = sha256(repr((version("cropsteer"), task.fingerprint, list(years))).encode()).hexdigest()
+    # A changed search finds another rule, whether or not the release has a new number.
+    search = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    inputs = version("cropsteer"), search, task.fingerprint, list(years)
+    key = sha256(repr(inputs).encode()).hexdigest()
     file = user_cache_path("cropsteer") / "baselines" / f"{key}.json"
     try:
         profits = json.loads(file.read_text())
