@@ -22,7 +22,6 @@ BLOCK = re.compile(r"(?m)^(?:<!-- (needs|tested by): (.*) -->\n)?```(sh|python)\
 SMALL_BUDGETS = """
 cropsteer() {
   case " $* " in
-    *" --resume "*) command cropsteer "$@" ;;
     " train "* | " sweep "*) command cropsteer "$@" --steps 1000 --refine-generations 2 ;;
     " plan "*) command cropsteer "$@" --generations 8 ;;
     *) command cropsteer "$@" ;;
@@ -38,12 +37,12 @@ def script_of(page):
     parts = []
     for mark, _, language, code in BLOCK.findall(page.read_text()):
         if not mark:
-            code = re.sub(r"(?m)&$", "& serving", code)
+            code = re.sub(r" --steps \d+", "", re.sub(r"(?m)&$", "& serving", code))
             parts.append(code if language == "sh" else f"python - <<'PYTHON'\n{code}PYTHON\n")
     return "".join(parts)
 
 
-@pytest.mark.parametrize("page", filter(script_of, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(script_of, PAGES)], ids=lambda page: page.name)
 def test_the_commands_work(page, tmp_path):
     port, script = str(free_port()), script_of(page)
     if "grpcurl" in script:
