@@ -43,7 +43,7 @@ def play_over_grpc(address, policy):
         return year, play(Seasons(task, [year], "pcse"), ask)[0]
 
 
-def main(steps="2000000"):
+def main(steps="1500000"):
     options = ["--name", NAME, "--registry", "registry", "--steps", steps, "--json"]
     policy = f"{NAME}@{json.loads(run('train', *options, stdout=subprocess.PIPE))['version']}"
     run("evaluate", policy, "--registry", "registry")

@@ -55,7 +55,7 @@ class Table:
         cells = self.cells(column)
         if "," not in self._decimal_marks:
             with suppress(ValueError):
-                return np.array(cells, np.float64)
+                return np.fromiter(map(float, cells), np.float64, len(cells))
         numbers = np.empty(len(cells))
         for row, cell in enumerate(cells):
             try:

@@ -74,7 +74,7 @@ def margin(values: Float64, years: Float64) -> float | None:
 
 
 def student_t(freedom: int) -> float:
-    """The t that 95% of Student's distribution lies within. scipy takes 0.1 s to import.
+    """The t that 95% of Student's distribution lies within. With scipy, every start is slower.
 
     With t = sqrt(freedom) tan(angle), the density of the angle is cos(angle) ** (freedom - 1).
     """

@@ -1,16 +1,16 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy import stats
 
 from cropsteer_evaluator.episodes import OUTCOME
 from cropsteer_evaluator.statistics import Gain, margin, score, student_t
 
 
-@given(st.integers(1, 30) | st.integers(1, 1_000_000))
-def test_students_t_is_scipys(freedom):
-    assert student_t(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=1e-5)
+@pytest.mark.parametrize(
+    ("freedom", "tabled"),
+    [(1, 12.70620), (2, 4.30265), (11, 2.20099), (30, 2.04227), (1000, 1.96234), (10**6, 1.95997)],
+)
+def test_students_t_is_the_tables(freedom, tabled):
+    assert student_t(freedom) == pytest.approx(tabled, rel=1e-5)
 
 
 def test_a_score_worked_by_hand():

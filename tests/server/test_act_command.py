@@ -130,3 +130,9 @@ def test_a_table_that_cannot_be_trusted(tmp_path, text, cause):
     (file := tmp_path / "fields.csv").write_text(text)
     with pytest.raises(UserError, match=cause):
         read_fleet(file, scaled=False)
+
+
+def test_a_name_in_another_encoding_is_not_garbled(tmp_path):
+    (file := tmp_path / "fields.csv").write_text(CLEAN.replace("#12", "Müller"), "cp1252")
+    with pytest.raises(UserError, match="CSV UTF-8"):
+        read_fleet(file, scaled=False)

@@ -10,7 +10,11 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from cropsteer.errors import UserError
 from cropsteer.policy.runtime import Policy
 from cropsteer.registry import Registry
+from cropsteer_simulator.task import load_task
+from cropsteer_trainer import learning
+from cropsteer_trainer.job import Job
 from cropsteer_trainer.run_folder import RunFolder
+from cropsteer_trainer.settings import Settings
 from tests.support import CROPSTEER, ROOT, cropsteer, cropsteer_json, wait_until
 
 STUDY_FLAGS = "--alpha 0.002 --beta 0.003 --tau 0.1 --gamma 0.999 --batch_size 32"
@@ -102,6 +106,16 @@ def test_a_checkpoint_runs_no_code(tmp_path):
     folder.save({"format_version": 2})
     with pytest.raises(UserError, match="format version 2"):
         folder.load()
+
+
+def test_a_checkpoint_of_the_first_format_still_opens():
+    stored = RunFolder(ROOT / "tests/trainer/format-1/chamber-ddpg-seed0-1").load()
+    chosen = {key: value for key, value in stored["job"].items() if key in Settings.model_fields}
+    run = learning.start(Job(load_task("chamber"), "ddpg", 0, chosen))
+    run.load_state_dict(stored["run"])
+    with torch.no_grad():
+        assert run.problem.score(run.best_actor) == pytest.approx(run.best_score, abs=0.5)
+    assert (run.finished, run.planner_help) == (True, ["refine"])
 
 
 def test_the_demo_ends_with_a_profit_from_real_pcse(tmp_path):

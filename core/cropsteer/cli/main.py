@@ -54,6 +54,7 @@ def _run(name: str, arguments: list[str]) -> None:
     # Imports make much for the collector to walk and little to collect: a third of a short command.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     from cyclopts import App, Parameter
 
     module, attribute = COMMANDS[name][0].split(":")
