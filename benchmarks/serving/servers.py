@@ -98,6 +98,8 @@ def _install(name: str, requirement: str) -> Path:
         print(f"Installing {requirement} in {environment}", file=sys.stderr)
         subprocess.run([sys.executable, "-m", "venv", environment], check=True)
         pip = [environment / "bin/python", "-m", "pip", "install", "--quiet"]
+        # The pip of Python 3.11 cannot resolve MLServer's pre-release dependencies.
+        subprocess.run([*pip, "--upgrade", "pip"], check=True)
         subprocess.run([*pip, requirement, "onnxruntime"], check=True)
         done.touch()
     return environment

@@ -82,7 +82,7 @@ def test_a_capped_fleet_as_csv_and_json(act):
     table = f"{HEADER},Applied N,applied_P,applied_K,applied_IRRIGATE (cm)\n=A1,{ROW},200,50,300,30"
     assert act("--policy", "greedy", table=table).stdout.splitlines() == [
         "field_id,policy,version,IRRIGATE,N,P,K,left_IRRIGATE,left_N,left_P,left_K,clipped,error",
-        "'=A1,greedy,1,0.0,20.0,0.0,0.0,0.0,0.0,0.0,0.0,,",
+        "'=A1,greedy,1,0,20,0,0,0,0,0,0,,",
     ]
     (field,) = json.loads(act("--policy", "greedy", "--json", table=table).stdout)["fields"]
     assert (field["field_id"], field["actions"]) == (

@@ -11,10 +11,12 @@ from hypothesis import strategies as st
 from torch.distributions import Normal, TanhTransform, TransformedDistribution
 
 from cropsteer.errors import UserError
+from cropsteer_simulator.seasons import Seasons, play
 from cropsteer_simulator.task import load_task
 from cropsteer_trainer import learning
 from cropsteer_trainer.algorithms.descent import Descent
 from cropsteer_trainer.algorithms.sac import squashed_sample
+from cropsteer_trainer.crop_policy import CropPolicy
 from cropsteer_trainer.exploration import Noise
 from cropsteer_trainer.job import Job
 from cropsteer_trainer.problems import DivergedError
@@ -122,11 +124,18 @@ def test_noise_is_standard_normal_with_the_memory_asked_for(kind, memory):
 
 @pytest.mark.parametrize("scenario", ["chamber", "field"])
 def test_shaped_rewards_add_up_to_the_profit(scenario):
-    problem = learning.start(Job(load_task(scenario), "td3", 0, QUICK)).problem
-    actor = learning.start(Job(problem.task, "td3", 0, QUICK)).agent.actor
+    run = learning.start(Job(task := load_task(scenario), "td3", 0, QUICK))
+    problem, actor = run.problem, run.agent.actor
+    problem.year_groups = [task.train_years]
+    policy = CropPolicy(task, actor, run.settings.stages, None)
+
+    def act(now):
+        applied = torch.tensor(now.applied).float()
+        return policy(torch.tensor(now.observations), torch.zeros(12, 13), applied).numpy()
+
     with torch.no_grad():
-        rollout, profit = problem.play_round(actor), problem.score(actor)
-    assert 100 * rollout.rewards[rollout.played].sum() / 12 == pytest.approx(profit, abs=0.05)
+        rollout, profits = problem.play_round(actor), play(Seasons(task, task.train_years), act)
+    np.testing.assert_allclose(100 * (rollout.rewards * rollout.played).sum(0), profits, atol=0.05)
     assert rollout.terminal.sum(0).tolist() == [1] * 12
 
 
