@@ -76,6 +76,7 @@ def compare_servers(running: dict[str, servers.Server], policy: Policy) -> None:
             expected = policy.act(scaled.clip(-1, 1) if name.startswith("cropsteer") else scaled)
             np.testing.assert_allclose(load.actions(server, request), expected, atol=1e-6)
             runs[name] = partial(load.calls_a_second, server, request, in_flight)
+        runs["ONNX Runtime alone"] = partial(repeat, partial(policy.act, scaled))
         columns[heading] = {name: count * rate for name, rate in rates(runs, 4 * in_flight).items()}
     print_rates("Called by h2load", columns)
 

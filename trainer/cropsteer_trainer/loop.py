@@ -87,7 +87,8 @@ class Run:
 
     def _explore(self, features: Tensor) -> Tensor:
         if self.steps < self.settings.warmup_steps:
-            return self._noise.draw().div(math.sqrt(2)).erf()
+            uniform: Tensor = torch.erf(self._noise.draw() / math.sqrt(2))
+            return uniform
         return self.agent.explore(features, self._noise.draw())
 
     def state_dict(self) -> dict[str, Any]:

@@ -53,7 +53,7 @@ def refine(run: Run, problem: CropProblem, ticks: Ticks) -> None:
 
         def base(seasons: Seasons) -> Float32:
             features = problem.see(seasons)
-            states = features[:, -feedback.shape[1] :].unflatten(0, (-1, population))
+            states = features.view(-1, population, features.shape[1])[..., -feedback.shape[1] :]
             by_state = (states.transpose(0, 1) @ feedback).transpose(0, 1).flatten(0, 1)
             return cast(Float32, (actor(features) + by_state).numpy())
 
