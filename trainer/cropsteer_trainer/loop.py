@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from cropsteer_trainer.algorithms.actor_critic import ActorCritic
 from cropsteer_trainer.algorithms.sac import Sac
 from cropsteer_trainer.algorithms.td3 import Ddpg, Td3
 from cropsteer_trainer.crop_policy import Correction
@@ -41,7 +42,7 @@ class Run:
         torch.manual_seed(seed)
         self.problem, self.algorithm, self.settings, self.seed = problem, algorithm, settings, seed
         sizes = problem.sizes
-        self.agent = _AGENTS[algorithm](sizes, settings)
+        self.agent: ActorCritic = _AGENTS[algorithm](sizes, settings)
         self.best_actor = deepcopy(self.agent.actor).requires_grad_(False)
         self.best_score, self.best_step = -math.inf, 0
         self.steps, self.critic_loss = 0, 0.0
@@ -87,8 +88,7 @@ class Run:
 
     def _explore(self, features: Tensor) -> Tensor:
         if self.steps < self.settings.warmup_steps:
-            uniform: Tensor = torch.erf(self._noise.draw() / math.sqrt(2))
-            return uniform
+            return torch.erf(self._noise.draw() / math.sqrt(2))
         return self.agent.explore(features, self._noise.draw())
 
     def state_dict(self) -> dict[str, Any]:
