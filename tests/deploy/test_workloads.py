@@ -62,10 +62,11 @@ def test_probes_and_the_helm_test_pass_with_tls(node):
 def test_what_the_job_trains_is_scored_promoted_and_served(node):
     scenario = (FOLDER / "chamber.toml").read_text().replace('"chamber"', '"farm"')
     node.files["farm"] = {"farm.toml": scenario.encode()}
-    training = {"scenario": "farm.toml", "filesConfigMap": "farm", "args": SHORT_TRAINING}
+    good_enough = [*SHORT_TRAINING, "--refine", "--refine-generations", 20]
+    training = {"scenario": "farm.toml", "filesConfigMap": "farm", "args": good_enough}
     documents = render(
         {
-            "training": {"enabled": True, "algorithm": "td3", **training},
+            "training": {"enabled": True, "algorithm": "ddpg", **training},
             "evaluator": {"episodes": 48},
             "server": {"env": {"CROPSTEER_POLL_SECONDS": 0.1}},
         }
@@ -77,7 +78,7 @@ def test_what_the_job_trains_is_scored_promoted_and_served(node):
     node.run(pod_of(find(documents, "CronJob")))
 
     registry = Registry(str(node.claim(CLAIM)))
-    assert registry.manifest("farm", 1).algorithm == "td3"
+    assert registry.manifest("farm", 1).algorithm == "ddpg"
     assert registry.evaluation("farm", 1).episodes == 48
     assert profits(node) == {("mean", "farm"), ("max", "farm")}
     wait_until(lambda: re.search(r'loaded\{policy="farm".*champion', node.get(9464, "/metrics")))
