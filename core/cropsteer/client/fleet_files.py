@@ -61,11 +61,11 @@ def read_fleet(path: Path, scaled: bool) -> Fleet:
             raise UserError(f"it has no column for {', '.join(missing)}")
         if not table.rows:
             raise UserError("it holds no field")
-    headings = [_parts(heading)[0] for heading in table.header]
-    ids = (table.cells(headings.index(name)) for name in _ID_HEADINGS if name in headings)
-    names = next(ids, None)
-    if "\N{REPLACEMENT CHARACTER}" in "".join(names or ()):
-        raise UserError(f"{path}: a field's name is not in UTF-8: save the file as CSV UTF-8")
+        headings = [_parts(heading)[0] for heading in table.header]
+        ids = (table.cells(headings.index(name)) for name in _ID_HEADINGS if name in headings)
+        names = next(ids, None)
+        if "\N{REPLACEMENT CHARACTER}" in "".join(names or ()):
+            raise UserError("a field's name is not in UTF-8: save the file as CSV UTF-8")
     return Fleet(columns, names, table.lines)
 
 
@@ -74,7 +74,7 @@ def write_csv(file: TextIO, ids: list[str] | None, advice: FleetAdvice) -> None:
     numbers = np.hstack([advice.actions, advice.budget_left])
     shown = np.asarray(np.isfinite(numbers).any(axis=0))
     headings = compress([*ACTIONS.names, *(f"left_{name}" for name in DOSES.names)], shown)
-    # Formatting a row at once, to a float32's digits, is three times as fast as the writer's way.
+    # Formatting a row at once, to a float32's digits, is faster than the writer's way.
     pattern = ",".join(["%.8g"] * int(shown.sum()))
     texts = (pattern % tuple(row.tolist()) for row in numbers[:, shown])
     cells = (text.replace("nan", "").replace("inf", "").split(",") * bool(text) for text in texts)
