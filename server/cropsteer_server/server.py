@@ -1,10 +1,12 @@
 """Puts the server together, runs it until a signal, and drains it."""
 
 import logging
+import os
 import signal
 import time
 from collections.abc import Callable
 from threading import Thread
+from typing import NoReturn
 
 import numpy as np
 
@@ -30,7 +32,7 @@ _FIRST_POLL_SECONDS = 1.0
 log = logging.getLogger(__name__)
 
 
-def run(settings: Settings) -> None:
+def run(settings: Settings) -> NoReturn:
     signals: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda number, _: signals.append(number))
@@ -56,16 +58,17 @@ def run(settings: Settings) -> None:
     ]
     methods += standard_methods(methods, ready)
     dispatcher = Dispatcher(methods, catalogue, credentials, metrics, settings)
-
-    _repeat(credentials.refresh, _CREDENTIALS_SECONDS)
-    _repeat(catalogue.poll, settings.poll_seconds)
-    # With a healthy registry, whoever finds the port open finds the champions loaded.
-    patience = time.monotonic() + _FIRST_POLL_SECONDS
-    while not catalogue.ready and time.monotonic() < patience:
-        time.sleep(0.005)
     transport = Transport(settings, credentials, dispatcher.answer)
     probes = {"/livez": transport.is_turning, "/readyz": ready}
     metrics_port = serve_probes(settings.bare_host, settings.metrics_port, metrics.registry, probes)
+
+    # Whatever can refuse to start comes before the threads, which an ordinary exit cannot end.
+    _repeat(credentials.refresh, _CREDENTIALS_SECONDS)
+    _repeat(catalogue.poll, settings.poll_seconds)
+    # With a healthy registry, the first call finds the champions loaded.
+    patience = time.monotonic() + _FIRST_POLL_SECONDS
+    while not catalogue.ready and time.monotonic() < patience:
+        time.sleep(0.005)
     transport.start()
     address = {"host": settings.host, "port": transport.port, "metrics_port": metrics_port}
     log.info("serving", extra={"data": {**address, "default_policy": catalogue.default}})
@@ -81,6 +84,10 @@ def run(settings: Settings) -> None:
     transport.run_until(lambda: time.monotonic() >= end or len(signals) > 1)
     transport.stop()
     log.info("stopped")
+    # An ordinary exit aborts if a thread is inside ONNX Runtime, and waits for a hung registry.
+    # The threads only read, so nothing is lost with them.
+    logging.shutdown()
+    os._exit(0)
 
 
 def _repeat(task: Callable[[], None], seconds: float) -> None:
