@@ -89,7 +89,7 @@ class Table:
 def read_text(path: Path) -> str:
     _check_size(path.stat().st_size)
     content = path.read_bytes()
-    return content.decode(detect_encoding(content), errors="replace")
+    return io.TextIOWrapper(io.BytesIO(content), detect_encoding(content), "replace").read()
 
 
 def read_table(
@@ -145,7 +145,7 @@ def _take_rows(
 def _splittings(path: Path) -> Iterator[tuple[str, Iterator[Row]]]:
     text = read_text(path)
     for separator in _SEPARATORS:
-        lines = io.StringIO(text, newline=None)
+        lines = io.StringIO(text)
         if separator == " ":
             yield separator, (_SPACED_CELL.findall(line.partition("!")[0]) for line in lines)
         else:

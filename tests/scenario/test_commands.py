@@ -43,6 +43,15 @@ def test_a_southern_farm_with_its_own_weather_and_soil(tmp_path):
     assert "left out 2003" in cropsteer("scenario", "check", "plans/farm.toml").stdout
 
 
+@pytest.mark.parametrize("newline", ["\r", "\r\n"])
+def test_line_endings_change_nothing(tmp_path, newline):
+    cropsteer("scenario", "init", "--parameter-files")
+    clean = load_task("farm.toml").fingerprint
+    for file in tmp_path.glob("farm.*"):
+        file.write_text(file.read_text("latin-1"), "latin-1", newline=newline)
+    assert load_task("farm.toml").fingerprint == clean
+
+
 def test_every_setting_in_the_comments_works(tmp_path):
     cropsteer("scenario", "init", "field.toml", "--parameter-files")
     file = tmp_path / "field.toml"
