@@ -37,3 +37,15 @@ def test_refining_lifts_an_untrained_actor():
     learning.finish(run := learning.start(Job(load_task("chamber"), "sac", 0, settings)))
     (_, before), (_, after) = run.curve
     assert run.best_score == after > np.maximum(before, 2000) + 100
+
+
+def test_only_the_warm_start_has_to_be_beaten_by_a_margin(monkeypatch):
+    run = learning.start(Job(load_task("chamber"), "sac", 0, {}))
+    scores = [2000, 2005, 2007, 2008, 2007]
+    monkeypatch.setattr(run.problem, "score", lambda _: scores.pop(0))
+    kept = [run.evaluate(run.agent.actor)]
+    run.planner_help.append("warm-start")
+    while scores:
+        run.steps += 1
+        kept.append(run.evaluate(run.agent.actor))
+    assert kept == [True, False, True, True, False]

@@ -80,7 +80,8 @@ class Run:
         with torch.no_grad():
             score = self.problem.score(actor)
         self.curve.append((self.steps, score))
-        margin = _LEAST_GAIN * abs(score) * ("warm-start" in self.planner_help)
+        start_leads = "warm-start" in self.planner_help and self.best_step == 0
+        margin = _LEAST_GAIN * abs(self.best_score) if start_leads else 0.0
         if best := score > self.best_score + margin:
             self.best_score, self.best_step = score, self.steps
             self.best_actor.load_state_dict(actor.state_dict())
