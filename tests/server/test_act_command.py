@@ -63,6 +63,12 @@ def test_a_token_from_a_file_or_a_variable(tmp_path):
         assert "UNAUTHENTICATED" in cropsteer("act", *VALUES, env=env, check=False).stderr
 
 
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
+def test_names_come_back_whole_in_any_locale(act, monkeypatch, encoding):
+    monkeypatch.setenv("PYTHONIOENCODING", encoding)
+    assert "\nŁąka é," in act(table=f"{HEADER}\nŁąka é,{ROW}\n").stdout
+
+
 def test_a_fleet_with_a_bad_row(act, tmp_path):
     rows = fleet(12_000)
     rows[11_000, 9] = 35

@@ -54,7 +54,8 @@ def _run(name: str, arguments: list[str]) -> None:
     # Imports make much for the collector to walk and little to collect: a third of a short command.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Fields' names go to other programs through stdout, and have to arrive whole in any locale.
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     from cyclopts import App, Parameter
 
     module, attribute = COMMANDS[name][0].split(":")
