@@ -29,6 +29,14 @@ class Adviser:
         self._record(version, fields, advice)
         return advice
 
+    def advise_together(self, version: Version, singles: list[Fields]) -> Advice:
+        """A row of advice for each of several calls about one field."""
+        advice = version.advise(fields := Fields.join(singles))
+        for _ in singles:
+            self._metrics.count_batch(1)
+        self._record(version, fields, advice)
+        return advice
+
     def advise_each(self, route: Route, fields: Fields) -> tuple[Advice, NDArray[np.int8]]:
         """Advice for each good row, and who gave it: 0 the main version, 1 the canary."""
         self._metrics.count_batch(count := len(fields.observations))

@@ -24,6 +24,19 @@ class Fields:
     #: One for each row, or none.
     ids: Sequence[str] = ()
 
+    @classmethod
+    def join(cls, singles: Sequence[Self]) -> Self:
+        """Questions about one field each, which all give the same kinds of value."""
+        totals = [one.applied for one in singles if one.applied is not None]
+        noise = [one.noise for one in singles if one.noise is not None]
+        return cls(
+            np.concatenate([one.observations for one in singles]),
+            singles[0].scaled,
+            np.concatenate(totals) if totals else None,
+            np.concatenate(noise) if noise else None,
+            [one.ids[0] if one.ids else "" for one in singles],
+        )
+
     def take(self, rows: NDArray[np.intp]) -> Self:
         return type(self)(
             self.observations[rows],
@@ -54,6 +67,20 @@ class Advice:
             if self.faults:
                 self.exact[list(self.faults)] = 0
         return self.exact
+
+    def only(self, row: int) -> "Advice":
+        """One row's advice, or its refusal, as if it had been asked for alone."""
+        if row in self.faults:
+            raise self.faults[row]
+        rows = slice(row, row + 1)
+        clipped = None if self.clipped is None else self.clipped[rows]
+        return Advice(
+            self.scaled[rows],
+            {},
+            clipped if clipped is not None and np.count_nonzero(clipped) else None,
+            None if self.budget_left is None else self.budget_left[rows],
+            self.physical[rows],
+        )
 
 
 def check_count(count: int) -> None:

@@ -17,6 +17,8 @@ from cropsteer_server.advice.refusals import BrokenPolicy, Invalid, Refusal
 
 # A block's hidden layers stay in the processor's cache, and ONNX Runtime's arena stays small.
 _BLOCK_ROWS = 512
+_SAMPLE = np.linspace(-1, 1, _BLOCK_ROWS, dtype=np.float32)[:, None].repeat(len(OBSERVATIONS), 1)
+_SAMPLE_STRIDE = 31
 _LOWEST, _HIGHEST = np.float32(-1), np.float32(1)
 _TOTALS = Bounds(POSSIBLE_TOTALS, "applied ")
 _Array = TypeVar("_Array", Float32, Float64)
@@ -38,7 +40,10 @@ class Version:
         self._controlled_doses = self.limits.controlled[None, DOSE_ACTIONS]
         self._physical = _Range(Bounds(POSSIBLE_OBSERVATIONS), ranges.low, ranges.high)
         self._scaled = _Range(Bounds(POSSIBLE_OBSERVATIONS, scaling=ranges), -1.0, 1.0)
-        self._warm_up()
+        together = self._warm_up(_SAMPLE)[::_SAMPLE_STRIDE]
+        alone = [self._warm_up(row[None])[0] for row in _SAMPLE[::_SAMPLE_STRIDE]]
+        #: Whether a sample's rows get the very same actions in a batch as alone.
+        self.keeps_rows_apart = np.array_equal(together, alone)
 
     def advise(self, fields: Fields) -> Advice:
         values = fields.observations
@@ -112,16 +117,14 @@ class Version:
                     array[list(faults)] = 0
         return Advice(scaled, faults, clipped, budget_left, physical)
 
-    def _warm_up(self) -> None:
-        for count in (_BLOCK_ROWS, 1):
-            levels = np.linspace(-1, 1, count, dtype=np.float32)[:, None]
-            observations = levels.repeat(len(OBSERVATIONS), axis=1)
-            try:
-                wishes = self._run(observations, None, np.zeros((count, len(DOSES))))
-            except Refusal as fault:
-                raise UserError(f"{fault}: {fault.__cause__ or 'wrong shape'}") from None
-            if not np.isfinite(wishes).all():
-                raise UserError(f"{self.label} gives actions that are not finite numbers")
+    def _warm_up(self, observations: Float32) -> Float32:
+        try:
+            wishes = self._run(observations, None, np.zeros((len(observations), len(DOSES))))
+        except Refusal as fault:
+            raise UserError(f"{fault}: {fault.__cause__ or 'wrong shape'}") from None
+        if not np.isfinite(wishes).all():
+            raise UserError(f"{self.label} gives actions that are not finite numbers")
+        return wishes
 
 
 class _Range:

@@ -33,10 +33,12 @@ log = logging.getLogger(__name__)
 class Context:
     """A handler's view of its call."""
 
-    __slots__ = ("_catalogue", "call", "policy")
+    __slots__ = ("_catalogue", "call", "crowded", "policy")
 
     def __init__(self, call: Call, catalogue: Catalogue) -> None:
         self.call, self._catalogue, self.policy = call, catalogue, ""
+        #: Whether other calls were in progress when this one's turn came.
+        self.crowded = False
 
     async def route(self, reference: str) -> Route:
         route = self._catalogue.route(reference)
@@ -113,6 +115,7 @@ class Dispatcher:
             self._queued_bytes += len(content)
             await wait_turn()
             self._queued_bytes -= len(content)
+            context.crowded = self._calls[method.lane] > 1
             if time.time() > context.call.deadline:
                 raise Expired("the deadline passed while the call was queued")
         reply = await method.handler(decode(method.request, content), context)

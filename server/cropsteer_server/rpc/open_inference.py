@@ -20,6 +20,7 @@ from cropsteer_server.advice.version import Version
 from cropsteer_server.inference import open_inference_pb2 as api
 from cropsteer_server.rpc.dispatch import Context, Method
 from cropsteer_server.rpc.messages import unpack
+from cropsteer_server.rpc.pooling import Pool
 
 _SERVICE = "inference.GRPCInferenceService"
 _LARGEST_NOISE = 100
@@ -57,7 +58,7 @@ _OUTPUTS = {
 
 class OpenInference:
     def __init__(self, catalogue: Catalogue, adviser: Adviser, ready: Callable[[], bool]) -> None:
-        self._catalogue, self._adviser, self._ready = catalogue, adviser, ready
+        self._catalogue, self._pool, self._ready = catalogue, Pool(adviser), ready
         self.methods = [
             Method(_SERVICE, "ServerLive", api.ServerLiveRequest, self.live, "health", False),
             Method(_SERVICE, "ServerReady", api.ServerReadyRequest, self.ready, "health", False),
@@ -116,7 +117,7 @@ class OpenInference:
         )
         if any(name not in offered for name in wanted):
             raise Invalid(f"the outputs of {version.label} are {', '.join(offered)}")
-        advice = self._adviser.advise_all(version, _read_inputs(request, field_id))
+        advice = await self._pool.advise(version, _read_inputs(request, field_id), context)
         reply = api.ModelInferResponse(
             model_name=request.model_name or version.name,
             model_version=str(version.number) if version.number else "",

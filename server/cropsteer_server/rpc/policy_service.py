@@ -9,11 +9,12 @@ from cropsteer_server.advice.adviser import Adviser
 from cropsteer_server.advice.catalogue import Catalogue
 from cropsteer_server.rpc import messages
 from cropsteer_server.rpc.dispatch import Context, Method
+from cropsteer_server.rpc.pooling import Pool
 
 
 class PolicyService:
     def __init__(self, catalogue: Catalogue, adviser: Adviser) -> None:
-        self._catalogue, self._adviser = catalogue, adviser
+        self._catalogue, self._adviser, self._pool = catalogue, adviser, Pool(adviser)
         self.methods = [
             Method(SERVICE, "Act", api.ActRequest, self.act),
             Method(SERVICE, "ActBatch", api.ActBatchRequest, self.act_batch),
@@ -23,7 +24,7 @@ class PolicyService:
 
     async def act(self, request: api.ActRequest, context: Context) -> api.ActResponse:
         version = (await context.route(request.policy)).version_for(request.field_id)
-        advice = self._adviser.advise_all(version, messages.read_field(request))
+        advice = await self._pool.advise(version, messages.read_field(request), context)
         return messages.write_field(version, advice, 0)
 
     async def act_batch(
