@@ -69,6 +69,12 @@ def test_each_gets_what_it_would_get_alone(server, policy):
     assert {"OK", "INVALID_ARGUMENT"} <= {status for status, _ in replies}
 
 
+def test_one_callers_noise_reaches_no_other(server):
+    requests = list(map(act, fleet(20)))
+    requests[10].sampling.seed = 1
+    assert together(server, server.method("Act"), requests) == alone(server.method("Act"), requests)
+
+
 @pytest.mark.parametrize("policy", ["linear", "capped"])
 def test_so_does_each_call_of_open_inference(server, policy):
     requests = []
