@@ -27,7 +27,6 @@ class Limits:
             or (self.low > ACTIONS.low).any()
             or (self.high < ACTIONS.high).any()
         )
-        self._smallest_dose = np.ceil(self.low[DOSE_ACTIONS] * _STEPS_PER_UNIT - _ROUNDING_SLACK)
 
     def budget(self, applied: Float64) -> Float64:
         """What is left under each cap after `applied` [..., 4]; infinite where there is no cap."""
@@ -42,11 +41,22 @@ class Limits:
         """
         if not self.binding:
             return actions
-        allowed: Float64 = np.minimum(np.maximum(actions, self.low), self.high)
-        largest = np.minimum(self.high[DOSE_ACTIONS], self.budget(applied))
-        doses = np.minimum(
-            np.rint(actions[..., DOSE_ACTIONS] * _STEPS_PER_UNIT),
-            np.floor(largest * _STEPS_PER_UNIT + _ROUNDING_SLACK),
-        )
-        allowed[..., DOSE_ACTIONS] = doses * (doses >= self._smallest_dose) / _STEPS_PER_UNIT
+        allowed = allowed_setting(actions, self.low, self.high)
+        bounds = self.low[DOSE_ACTIONS], self.high[DOSE_ACTIONS], self.caps
+        allowed[..., DOSE_ACTIONS] = allowed_dose(actions[..., DOSE_ACTIONS], applied, *bounds)
         return allowed
+
+
+# The simulator compiles these two for single numbers, so they use ufuncs alone.
+def allowed_setting(wish: Float64, low: Float64, high: Float64) -> Float64:
+    return np.minimum(np.maximum(wish, low), high)
+
+
+def allowed_dose(
+    wish: Float64, applied: Float64, low: Float64, high: Float64, cap: Float64
+) -> Float64:
+    least = np.ceil(low * _STEPS_PER_UNIT - _ROUNDING_SLACK)
+    most = np.floor(np.minimum(high, cap - applied) * _STEPS_PER_UNIT + _ROUNDING_SLACK)
+    steps = np.minimum(np.rint(wish * _STEPS_PER_UNIT), np.maximum(most, 0.0))
+    dose: Float64 = steps * (steps >= least) / _STEPS_PER_UNIT
+    return dose

@@ -7,14 +7,17 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from cropsteer import variables
+from cropsteer import limits, variables
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No division checks and fused multiply-adds let loops over seasons become vector instructions.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
 _PACKAGE = Path(__file__).parent
-_SOURCES = [Path(__file__), Path(variables.__file__), *sorted(_PACKAGE.glob("engines/fast/*.py"))]
+_SOURCES = [
+    *map(Path, (__file__, limits.__file__, variables.__file__)),
+    *sorted(_PACKAGE.glob("engines/fast/*.py")),
+]
 _SOURCE_DIGEST = sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
 
 

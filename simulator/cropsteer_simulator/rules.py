@@ -1,9 +1,9 @@
-"""The rules of a season, for either engine: scaling, money and the ending."""
+"""The rules of a season, for either engine: scaling, limits, money and the ending."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cropsteer import variables
+from cropsteer import limits, variables
 from cropsteer.variables import DOSE_ACTIONS, DOSES, OBSERVATIONS, Float32, Float64
 from cropsteer_simulator.compiling import compiled, entry_point
 from cropsteer_simulator.task import LONGEST_SEASON, Task
@@ -18,6 +18,8 @@ _GRAIN_PRICE, _PASS_PRICE, _LARGEST_PAID_YIELD, _MATURITY = range(len(DOSES), le
 
 _to_physical = compiled(variables.to_physical)
 _to_scaled = compiled(variables.to_scaled)
+_allowed_setting = compiled(limits.allowed_setting)
+_allowed_dose = compiled(limits.allowed_dose)
 
 
 def terms(task: Task) -> Float64:
@@ -41,6 +43,22 @@ def unscale(scaled: Float32, ranges: Float64, physical: Float64) -> bool:
         missing += source[i] != source[i]
         target[i] = _to_physical(source[i], ranges[0, i], ranges[1, i])
     return missing == 0
+
+
+@entry_point
+def enforce(
+    actions: Float64, accounts: Float64, low: Float64, high: Float64, caps: Float64
+) -> None:
+    """Cut physical `actions` to what the farm may do, in place."""
+    for season in range(len(actions)):
+        today, applied = actions[season], accounts[season]
+        for slot in range(_WATER):
+            today[slot] = _allowed_setting(today[slot], low[slot], high[slot])
+        for dose in range(_DOSE_COUNT):
+            slot = _WATER + dose
+            today[slot] = _allowed_dose(
+                today[slot], applied[dose], low[slot], high[slot], caps[dose]
+            )
 
 
 @entry_point

@@ -72,8 +72,8 @@ class Seasons:
         if not rules.unscale(scaled, self._action_ranges, physical):
             name = ACTIONS.names[np.isnan(scaled).any(axis=0).argmax()]
             raise UserError(f"the action {name} is not a number on day {self.day + 1}")
-        if self.limits.binding:
-            physical[:] = self.limits.enforce(physical, self.applied)
+        if (limits := self.limits).binding:
+            rules.enforce(physical, self._accounts, limits.low, limits.high, limits.caps)
         self.day += 1
         self.engine.step(self.day, physical)
         rules.scale(self.state, self._observation_ranges, self.observations)

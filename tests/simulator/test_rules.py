@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from cropsteer.errors import UserError
 from cropsteer.variables import ACTIONS
@@ -27,6 +29,19 @@ def test_a_field_pays_for_each_pass_and_stops_at_its_caps():
     assert list(trace.applied) == [30, 220, 0, 0]
     assert trace.passes == 8 + 3
     assert trace.profit == pytest.approx(trace.crop_yield * 0.27934 - 150 - 55 - 110)
+
+
+@settings(max_examples=5)
+@given(st.integers(0, 2**32))
+def test_a_season_carries_out_just_what_the_server_would_allow(seed):
+    seasons, random = Seasons(load_task("field"), [1977] * 32), np.random.default_rng(seed)
+    seasons.reset()
+    while not seasons.finished:
+        wishes = np.float32(random.uniform(size=(32, 13)) ** 8 * 2 - 1)
+        allowed = seasons.limits.enforce(ACTIONS.unscale(wishes), seasons.applied)
+        seasons.step(wishes)
+        assert (seasons.physical_actions == allowed).all()
+    assert (seasons.limits.budget(seasons.applied) < [1, 10, 5, 10]).all()
 
 
 def test_a_field_keeps_its_weather():
