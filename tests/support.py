@@ -8,7 +8,9 @@ import subprocess
 import sys
 import time
 import tomllib
+from contextlib import suppress
 from pathlib import Path
+from random import SystemRandom
 
 import numpy as np
 import pytest
@@ -49,9 +51,11 @@ def program(name):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """One below the range that the kernel hands out, so no other socket gets it meanwhile."""
+    while True:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", SystemRandom().randrange(12_000, 32_768)))
+            return probe.getsockname()[1]
 
 
 def wait_until(condition, timeout=60):
