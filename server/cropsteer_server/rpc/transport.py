@@ -24,7 +24,7 @@ Task = Coroutine[Any, Any, None]
 GRACE_SECONDS = 20
 _TICK_SECONDS = 0.02
 # Admitting calls and answering them take turns of this length, so that neither starves.
-_TURN_SECONDS = 0.002
+_TURN_SECONDS = 0.01
 _STUCK_SECONDS = 60
 _OPEN_SLOTS = 64
 _STATUS = {code.name: code.value[0] for code in grpc.StatusCode}
