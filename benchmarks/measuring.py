@@ -29,11 +29,8 @@ class Finished(NamedTuple):
 
 
 def start(arguments, cores=1, program=CROPSTEER, **options):
-    return subprocess.Popen(
-        [*program, *map(str, arguments)],
-        preexec_fn=lambda: os.sched_setaffinity(0, CORES[:cores]),
-        **options,
-    )
+    pinned = ["taskset", "-c", ",".join(map(str, CORES[:cores]))]
+    return subprocess.Popen([*pinned, *program, *map(str, arguments)], **options)
 
 
 def run(arguments, cores=1, repeats=1, **options):

@@ -24,10 +24,10 @@ SHARED = ROOT.parent / "shared"
 CROPSTEER = [sys.executable, "-m", "cropsteer"]
 
 
-def cropsteer(*arguments, check=True, env=None, **options):
+def cropsteer(*arguments, check=True, env=None, under=(), **options):
     """Run the command in a process of its own."""
     result = subprocess.run(
-        [*CROPSTEER, *map(str, arguments)],
+        [*under, *CROPSTEER, *map(str, arguments)],
         capture_output=True,
         text=True,
         env={**os.environ, **(env or {})},

@@ -1,5 +1,4 @@
 import json
-import resource
 import signal
 import subprocess
 import sys
@@ -14,7 +13,7 @@ from cropsteer_evaluator.service import Service
 from cropsteer_evaluator.settings import Settings
 from cropsteer_simulator.planning import baselines
 from tests.evaluator.policies import FAIR, GOOD, POOR, bundle_of, feeding, years
-from tests.support import CROPSTEER, builtin_scenario, cropsteer, cropsteer_json
+from tests.support import CROPSTEER, builtin_scenario, cropsteer, cropsteer_json, program
 
 QUICK = Settings(episodes=1, workers=1)
 
@@ -117,13 +116,10 @@ def test_a_full_disk_counts_against_no_version(registry):
     registry.publish("barley", feeding(FAIR))
     Service(registry, QUICK).run_round()  # Any compiling is done while there is room.
     registry.publish("wheat", feeding(FAIR))
-
-    def little_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
-
+    little_room = [program("prlimit"), "--fsize=10000"]
     no_bytecode = {"PYTHONDONTWRITEBYTECODE": "1"}
     command = ("evaluate", "--new", "--promote", "--registry", registry.location)
-    full = cropsteer(*command, check=False, preexec_fn=little_room, env=no_bytecode)
+    full = cropsteer(*command, check=False, under=little_room, env=no_bytecode)
     assert (full.returncode, "cannot use the registry" in full.stderr) == (1, True)
     assert registry.failures("wheat").numbers() == registry.results("wheat").numbers() == []
     assert states(Service(registry, QUICK, "deterministic").run_round()) == ["promoted"] * 2

@@ -1,6 +1,5 @@
 """Writers that race, are killed, or run out of space."""
 
-import resource
 import signal
 import subprocess
 import sys
@@ -12,13 +11,16 @@ from cropsteer.registry import Registry
 from tests.support import builtin_scenario
 
 WRITER = f"""
-import random, signal, sys
+import random, resource, signal, sys
 from cropsteer.policy.bundle import Bundle
 from cropsteer.registry import Registry
 from cropsteer.scenario import Scenario
 
 registry, writer, count, size = Registry(sys.argv[1]), *map(int, sys.argv[2:5])
 scenario = Scenario.model_validate_json({builtin_scenario("chamber").model_dump_json()!r})
+if "little room" in sys.argv:
+    resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 if "fatal" in sys.argv:
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
 print("ready", flush=True)
@@ -32,7 +34,7 @@ for seed in range(1000 * writer, 1000 * writer + count):
 """
 
 
-def start(location, writer, count, size=100, *flags, **options):
+def start(location, writer, count, size=100, *flags):
     command = [
         sys.executable,
         "-B",
@@ -42,7 +44,7 @@ def start(location, writer, count, size=100, *flags, **options):
         *flags,
     ]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    return subprocess.Popen(command, text=True, **pipes, **options)
+    return subprocess.Popen(command, text=True, **pipes)
 
 
 def together(writers):
@@ -87,11 +89,7 @@ def test_writers_that_are_killed_at_any_moment_lose_nothing(tmp_path):
 @pytest.mark.parametrize("fatal", [False, True], ids=["no space", "killed mid-write"])
 @pytest.mark.parametrize("size", [100, 5000], ids=["manifest", "graph"])
 def test_a_write_that_is_cut_short_leaves_no_part_of_a_version(tmp_path, size, fatal):
-    def little_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-
-    writer = start(tmp_path, 0, 1, size, "fatal" * fatal, preexec_fn=little_room)
+    writer = start(tmp_path, 0, 1, size, "little room", "fatal" * fatal)
     _, errors = writer.communicate("")
     if fatal:
         assert writer.returncode == -signal.SIGXFSZ
