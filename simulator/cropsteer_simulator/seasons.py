@@ -62,6 +62,10 @@ class Seasons:
         rules.scale(self.state, self._observation_ranges, self.observations)
         return self.observations
 
+    def allowed(self, actions: Float32) -> Float32:
+        """Scaled `actions` as the next step would carry them out."""
+        return ACTIONS.scale(self.limits.enforce(ACTIONS.unscale(actions), self.applied))
+
     def step(self, actions: ArrayLike) -> tuple[Float32, Float64, NDArray[np.bool_]]:
         """The next day under scaled `actions`. A season that has ended stays so and earns 0."""
         if self.finished:

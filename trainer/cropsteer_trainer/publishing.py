@@ -6,7 +6,7 @@ import numpy as np
 
 from cropsteer.policy.bundle import GRAPH_FILE, Bundle
 from cropsteer.policy.runtime import Policy
-from cropsteer.variables import ACTIONS, Float32
+from cropsteer.variables import Float32
 from cropsteer_simulator.action_files import write_actions
 from cropsteer_simulator.seasons import Seasons, play
 from cropsteer_simulator.task import Task
@@ -37,7 +37,7 @@ def keep_in(folder: Path, bundle: Bundle, task: Task) -> None:
 
     def act(seasons: Seasons) -> Float32:
         wished = policy.act(seasons.observations, applied=seasons.applied)
-        days.append(ACTIONS.scale(seasons.limits.enforce(ACTIONS.unscale(wished), seasons.applied)))
+        days.append(seasons.allowed(wished))
         return wished
 
     best = int(play(Seasons(task, task.train_years), act).argmax())

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from cropsteer.variables import ACTIONS, Float32, Float64
+from cropsteer.variables import Float32, Float64
 from cropsteer_simulator.planning.levers import Array, Levers
 from cropsteer_simulator.seasons import Seasons, play
 from cropsteer_simulator.task import Task
@@ -68,8 +68,7 @@ class Trials:
             applied = seasons.applied.astype(np.float32)
             actions: Float32 = self._levers.actions(levers, seasons.observations, applied)
             if record is not None:
-                wished = ACTIONS.unscale(actions)
-                record.append(ACTIONS.scale(seasons.limits.enforce(wished, seasons.applied)))
+                record.append(seasons.allowed(actions))
             return actions
 
         return (play(self._seasons, act) - self._corner(blur)).reshape(by_day.shape[:2])
