@@ -43,6 +43,6 @@ def test_chamber_comes_within_2_percent_of_hindsight():
 def test_field_matches_the_tuned_rule_and_nears_hindsight():
     task, earned = profits("field")
     known = baselines(task, task.test_years)
-    assert known["no inputs"].mean() < known["tuned rule"].mean() <= earned.mean() + 0.005
+    assert known["no inputs"].mean() < known["tuned rule"].mean() <= earned.mean()
     assert (known["tuned rule"] <= known["hindsight"] + 0.01).all()
     assert earned.mean() >= 0.95 * known["hindsight"].mean()
